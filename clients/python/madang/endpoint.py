@@ -1,0 +1,78 @@
+"""Where a server is, and how to open a channel to it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import grpc
+
+from madang.errors import UsageError, quoted
+
+DEFAULT_PORT = 50051
+
+_CHANNEL_OPTIONS: list[tuple[str, Any]] = [
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.max_receive_message_length", 64 << 20),
+    # Channels to one address otherwise share a connection, and with it the back-off of its failures.
+    ("grpc.use_local_subchannel_pool", 1),
+]
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    server: str
+    """`HOST:PORT`, or `https://HOST[:PORT]` for TLS."""
+    token: str = field(default="", repr=False)
+    ca: str = ""
+    """A PEM file with the certificate authority to trust in place of the public ones."""
+
+    def __post_init__(self) -> None:
+        self._target()
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise UsageError("The token holds characters that no token has. Copy it again.")
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        return (("authorization", f"Bearer {self.token}"),) if self.token else ()
+
+    def channel(self) -> grpc.Channel:
+        if credentials := self._credentials():
+            return grpc.secure_channel(self._target(), credentials, _CHANNEL_OPTIONS)
+        return grpc.insecure_channel(self._target(), _CHANNEL_OPTIONS)
+
+    def async_channel(self) -> grpc.aio.Channel:
+        if credentials := self._credentials():
+            return grpc.aio.secure_channel(self._target(), credentials, _CHANNEL_OPTIONS)
+        return grpc.aio.insecure_channel(self._target(), _CHANNEL_OPTIONS)
+
+    def unreachable(self, details: str) -> str:
+        """What to tell the user when no connection could be made."""
+        if any(word in details.lower() for word in ("ssl", "tls", "certificate")):
+            return f"TLS to {self.server} failed. Check that it serves TLS, and pass a private CA with --ca."
+        return f"No Madang server answers at {self.server}. Check the address, or start one: madang serve"
+
+    @property
+    def _secure(self) -> bool:
+        return self.server.lower().startswith("https://")
+
+    def _target(self) -> str:
+        wrong = UsageError(f"{quoted(self.server)} is no server address. Write HOST:PORT or https://HOST.")
+        try:
+            url = urlsplit(self.server if "://" in self.server else f"http://{self.server}")
+            port = url.port or (443 if self._secure else DEFAULT_PORT)
+        except ValueError:
+            raise wrong from None
+        if url.scheme not in ("http", "https") or not url.hostname or url.path not in ("", "/"):
+            raise wrong
+        return f"[{url.hostname}]:{port}" if ":" in url.hostname else f"{url.hostname}:{port}"
+
+    def _credentials(self) -> grpc.ChannelCredentials | None:
+        if not self._secure:
+            return None
+        try:
+            return grpc.ssl_channel_credentials(Path(self.ca).read_bytes() if self.ca else None)
+        except OSError as error:
+            raise UsageError(f"Cannot read the CA file {self.ca}: {error.strerror}.") from None

@@ -1,0 +1,1 @@
+"""Stubs generated from proto/madang/v1 by proto/generate.py."""
