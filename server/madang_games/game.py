@@ -1,0 +1,146 @@
+"""The one interface that every game has. Its docstrings are the contract."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self, TypeAlias
+
+from madang.errors import MadangError, UsageError, quoted, unknown
+from madang_games.chance import Chance
+from madang_games.options import Number, Option, Options
+
+View: TypeAlias = dict[str, Any]
+"""An observation or an event, as JSON data. It is never changed once handed out, so it shares no list or dict
+that the state goes on to change. For a game with messages in the protocol it is exactly their JSON form, with
+zeros and empty lists written out."""
+
+
+class IllegalActionError(MadangError):
+    """The actions do not fit the state, which is unchanged."""
+
+
+class State(ABC):
+    """A match in play. The same seed and the same actions always lead to the same state."""
+
+    def __init__(self, players: int, options: Options, chance: Chance) -> None:
+        self.players = players
+        self.options = options
+        self.chance = chance
+        self.history: list[tuple[View, int | None]] = []
+        """Each event, and the one seat that saw it, or None if everyone did."""
+
+    @abstractmethod
+    def to_act(self) -> Sequence[int]:
+        """The seats that must act now, in rising order. Several act at once, sealed. Empty at the end."""
+
+    @abstractmethod
+    def legal_actions(self, seat: int) -> Sequence[str]:
+        """For a seat in `to_act`: never empty, in lower case, and known from what that seat has seen."""
+
+    @abstractmethod
+    def fallback(self, seat: int) -> str:
+        """The legal action played for a seat that fails to move. It must give nothing hidden away."""
+
+    @abstractmethod
+    def play(self, actions: Mapping[int, str]) -> None:
+        """Plays a legal action for each seat in `to_act`, and `tell`s what happens. Called by `apply`."""
+
+    @abstractmethod
+    def observe(self, seat: int | None) -> View:
+        """The table as a seat sees it, or with None a spectator, who sees what every seat knows.
+
+        Build it from what the seat may know. Never cut it down from the full state.
+        """
+
+    @abstractmethod
+    def scores(self) -> list[int]:
+        """By seat, as the match stands."""
+
+    @abstractmethod
+    def redeal(self, seat: int | None, chance: Chance) -> Self:
+        """A copy in which all that is hidden from `seat` is dealt anew from `chance`, future shuffles too.
+
+        The seat's observation, events and legal actions stay the same.
+        """
+
+    def secrets(self) -> View:
+        """What no observation of a spectator holds, for replays with all cards open."""
+        return {f"seat {seat}": self.observe(seat) for seat in range(self.players)}
+
+    def rank(self, scores: Sequence[int]) -> list[int]:
+        """Ranks for these final scores, which may be those of only some seats. By default the highest wins."""
+        return [1 + sum(other > score for other in scores) for score in scores]
+
+    def copy(self) -> Self:
+        """An independent state, for search."""
+        return copy.deepcopy(self, {id(self.history): list(self.history)})
+
+    def apply(self, actions: Mapping[int, str]) -> None:
+        """Plays one action for each seat in `to_act`, or raises `IllegalActionError`."""
+        seats = self.to_act()
+        if not seats or len(actions) != len(seats):
+            raise IllegalActionError(f"Expected actions of seats {list(seats)}, got seats {list(actions)}.")
+        for seat in seats:
+            if actions.get(seat) not in self.legal_actions(seat):
+                legal = ", ".join(self.legal_actions(seat))
+                raise IllegalActionError(f"Seat {seat} may play {legal}; not {quoted(actions.get(seat))}.")
+        self.play(actions)
+
+    def tell(self, event: View, only: int | None = None) -> None:
+        """Records an event, which everyone sees unless it is `only` for one seat."""
+        self.history.append((event, only))
+
+    def events(self, seat: int | None, since: int = 0) -> list[View]:
+        """What a seat, or with None a spectator, saw of `history[since:]`."""
+        return [event for event, only in self.history[since:] if only is None or only == seat]
+
+
+def _plain_words(event: View, names: Sequence[str]) -> str:
+    return ", ".join(f"{key}: {value}" for key, value in event.items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Game:
+    """A game's description. A package offers one under the entry-point group `madang.games`."""
+
+    id: str
+    title: str
+    summary: str
+    """A sentence on what the game is and whose."""
+    players: range
+    state: Callable[[int, Options, Chance], State]
+    options: tuple[Option, ...] = ()
+    presets: Mapping[str, Options] = field(default_factory=lambda: {"standard": {}})
+    check: Callable[[int, Options], None] | None = None
+    """Raises `UsageError` for resolved options that do not go together, or not with that many players."""
+    describe: Callable[[View, Sequence[str]], str] = _plain_words
+    """An event in words, given the seats' names."""
+    rules_version: int = 1
+    """Goes up whenever a seed and its decisions could give another match."""
+    proto_field: str = "custom"
+    """The field of Turn and Event that carries this game's views."""
+
+    def resolve(self, players: int, options: Options | None = None, preset: str | None = None) -> dict[str, str]:
+        """Every option's value: the given one, else the preset's, else the default. Raises `UsageError`."""
+        if players not in self.players:
+            low, high = self.players[0], self.players[-1]
+            allowed = str(low) if low == high else f"{low} to {high}"
+            raise UsageError(f"{self.id} is for {allowed} players, not {players}.")
+        if preset and preset not in self.presets:
+            raise unknown(f"{self.id} preset", preset, self.presets)
+        known = {option.name: option for option in self.options}
+        values = {}
+        for name, text in {**(self.presets[preset] if preset else {}), **(options or {})}.items():
+            if name not in known:
+                raise unknown(f"{self.id} option", name, known)
+            values[name] = known[name].parse(str(text))
+        for option in sorted(self.options, key=lambda option: isinstance(option, Number)):
+            values.setdefault(option.name, option.default_for(players, values))
+        if self.check:
+            self.check(players, values)
+        return {name: values[name] for name in known}
+
+    def start(self, players: int, options: Options, seed: bytes) -> State:
+        """A new match under resolved options."""
+        return self.state(players, options, Chance(seed))

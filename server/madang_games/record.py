@@ -1,0 +1,71 @@
+"""The record of a match: one JSON object, from which the whole match can be played again."""
+
+from dataclasses import dataclass, fields
+from typing import Literal, NotRequired, TypeAlias
+
+from typing_extensions import TypedDict
+
+from madang.errors import UsageError
+
+FORMAT = 1
+
+Reason: TypeAlias = Literal["late", "illegal", "forfeit"]
+
+_A_DAY_MS = 86_400_000
+_MOST_STRIKES = 1000
+
+
+@dataclass(frozen=True)
+class ClockRules:
+    """The clock of a match. The protocol's Clock has the same fields, and says what they mean."""
+
+    move_ms: int = 1000
+    bank_ms: int = 5000
+    startup_ms: int = 10_000
+    strikes: int = 3
+
+    def __post_init__(self) -> None:
+        ranges = {"move_ms": (1, _A_DAY_MS), "strikes": (1, _MOST_STRIKES)}
+        for field in fields(self):
+            low, high = ranges.get(field.name, (0, _A_DAY_MS))
+            if not low <= (value := getattr(self, field.name)) <= high:
+                raise UsageError(f"{field.name.replace('_', '-')} must be from {low} to {high}, not {value}.")
+
+
+class Decision(TypedDict):
+    seat: int
+    action: str
+    ms: float
+    fallback: bool
+    reason: NotRequired[Reason]
+    """Only on a fallback."""
+
+
+class SeatRecord(TypedDict):
+    bot: str
+    version: int
+    """The number of an uploaded version, else 0."""
+    score: int
+    rank: int
+    strikes: int
+    forfeited: bool
+    forfeited_at: int | None
+    """How many decisions had been played when the seat forfeited."""
+
+
+class Record(TypedDict):
+    format: int
+    id: str
+    game: str
+    rules_version: int
+    options: dict[str, str]
+    clock: dict[str, int]
+    seed: str
+    commitment: str
+    played_at: str
+    """When the match began: ISO 8601, in UTC."""
+    ladder: str | None
+    round: int | None
+    seats: list[SeatRecord]
+    decisions: list[Decision]
+    """Every turn that had more than one legal action, in order. Simultaneous ones go by seat."""

@@ -1,0 +1,87 @@
+"""Plays a record again from its seed and decisions."""
+
+from collections.abc import Iterator
+
+from madang.errors import MadangError, quoted
+from madang_games.chance import SEED_BYTES, commitment
+from madang_games.match import Match
+from madang_games.record import ClockRules, Decision, Record
+from madang_games.registry import find_game
+
+
+class RecordError(MadangError):
+    """A record is not what playing its match gives."""
+
+
+def replay(record: Record) -> Iterator[tuple[Match, list[Decision]]]:
+    """Yields the match before each step, with that step's decisions, and at last the finished match with none.
+
+    It is the same `Match` each time, so take what you need from it before going on.
+    """
+    match = _start(record)
+    while match.choices:
+        at = len(match.decisions)
+        step = record["decisions"][at : at + len(match.choices)]
+        if len(step) < len(match.choices):
+            raise RecordError(f"The decisions stop after {len(record['decisions'])}, before the match ends.")
+        for index, decision in enumerate(step, at):
+            if decision["action"] not in match.choices.get(decision["seat"], ()):
+                action = quoted(decision["action"])
+                raise RecordError(f"Decision {index}: seat {decision['seat']} could not play {action} there.")
+        yield match, step
+        match.play(step)
+    if extra := len(record["decisions"]) - len(match.decisions):
+        raise RecordError(f"The match ends with {extra} of the decisions left over.")
+    yield match, []
+
+
+def verify(record: Record) -> None:
+    """Raises `MadangError` on any difference between the record and its match played again."""
+    for match, step in replay(record):
+        for decision in step:
+            _check_fallback(record, match, decision)
+    seats = record["seats"]
+    ranks = match.ranks([number for number, seat in enumerate(seats) if seat["forfeited"]])
+    limit = ClockRules(**record["clock"]).strikes
+    for number, (seat, score, rank) in enumerate(zip(seats, match.state.scores(), ranks, strict=True)):
+        strikes = sum(d["seat"] == number and d.get("reason") in ("late", "illegal") for d in match.decisions)
+        for name, recorded, played in (
+            ("score", seat["score"], score),
+            ("rank", seat["rank"], rank),
+            ("strikes", seat["strikes"], strikes),
+            ("forfeited", seat["forfeited"], seat["forfeited_at"] is not None or strikes >= limit),
+        ):
+            if recorded != played:
+                raise RecordError(f"Seat {number} has {name} {recorded} in the record, but {played} in play.")
+
+
+def _start(record: Record) -> Match:
+    game = find_game(record["game"])
+    if record["rules_version"] != game.rules_version:
+        raise RecordError(
+            f"It was played under version {record['rules_version']} of the rules of {game.id}, and version "
+            f"{game.rules_version} is installed. Install the version that it was played under."
+        )
+    try:
+        seed = bytes.fromhex(record["seed"])
+    except ValueError:
+        seed = b""
+    if len(seed) != SEED_BYTES:
+        raise RecordError("The seed is not 64 hex digits.")
+    if commitment(seed) != record["commitment"]:
+        raise RecordError("The commitment is not the SHA-256 of the seed.")
+    players = len(record["seats"])
+    return Match(game, players, game.resolve(players, record["options"]), seed)
+
+
+def _check_fallback(record: Record, match: Match, decision: Decision) -> None:
+    seat, at = decision["seat"], len(match.decisions)
+    where = f"Decision {at + list(match.choices).index(seat)}"
+    if decision["fallback"] != ("reason" in decision):
+        raise RecordError(f"{where}: a fallback needs a reason, and no other decision has one.")
+    if decision["fallback"] and decision["action"] != match.state.fallback(seat):
+        raise RecordError(f"{where}: the fallback there is '{match.state.fallback(seat)}'.")
+    # In the very step of a forfeit, the seat may have answered first.
+    gone, played_for = record["seats"][seat]["forfeited_at"], decision.get("reason") == "forfeit"
+    if gone != at and played_for != (gone is not None and gone < at):
+        raise RecordError(f"{where} does not agree with where seat {seat} forfeited.")
