@@ -1,0 +1,1 @@
+"""The ladder owns all stored state: accounts, schedules, records and ratings."""

@@ -1,0 +1,1 @@
+"""The `madang` command: the only code that sees both the arena and the ladder."""

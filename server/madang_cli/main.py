@@ -1,0 +1,53 @@
+"""Gathers the commands, and turns errors into one line and an exit status."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from madang_cli import commands
+
+app = typer.Typer(
+    help="A bot-tournament server for hidden-information games. Start with: madang demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for _module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from madang import __version__
+
+        print(f"madang {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its own log lines repeat, less clearly, what we report.
+    try:
+        app(prog_name="madang")
+    except Exception as error:
+        from madang.errors import MadangError, UsageError
+        from madang_cli.terminal import complain
+
+        if isinstance(error, MadangError):
+            complain(str(error))
+        elif isinstance(error, OSError) and error.strerror:
+            complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.")
+        else:
+            raise
+        sys.exit(2 if isinstance(error, UsageError) else 1)
