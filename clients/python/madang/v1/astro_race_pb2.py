@@ -24,15 +24,55 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amadang/v1/astro_race.proto\x12\tmadang.v1\"\x16\n\x14\x41stroRaceObservation\"\x10\n\x0e\x41stroRaceEventb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1amadang/v1/astro_race.proto\x12\tmadang.v1\"9\n\rAstroRaceCard\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0c\n\x04mark\x18\x02 \x01(\r\x12\x0c\n\x04move\x18\x03 \x01(\x11\",\n\x0e\x41stroRaceGroup\x12\x0c\n\x04\x63\x65ll\x18\x01 \x01(\r\x12\x0c\n\x04size\x18\x02 \x01(\r\"\x90\x01\n\x0f\x41stroRacePlayer\x12\x10\n\x08position\x18\x01 \x01(\x11\x12)\n\x06groups\x18\x02 \x03(\x0b\x32\x19.madang.v1.AstroRaceGroup\x12\x0f\n\x07reserve\x18\x03 \x01(\r\x12\x0f\n\x07\x61rrived\x18\x04 \x01(\r\x12\x0f\n\x07removed\x18\x05 \x01(\r\x12\r\n\x05score\x18\x06 \x01(\r\"\xd0\x02\n\x14\x41stroRaceObservation\x12\r\n\x05round\x18\x01 \x01(\r\x12\r\n\x05phase\x18\x02 \x01(\t\x12\r\n\x05mover\x18\x03 \x01(\r\x12\x12\n\x05\x63laim\x18\x04 \x01(\x11H\x00\x88\x01\x01\x12\x17\n\nclaim_from\x18\x05 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07\x63\x61llers\x18\x06 \x03(\r\x12\'\n\x05shown\x18\x07 \x03(\x0b\x32\x18.madang.v1.AstroRaceCard\x12&\n\x04\x63\x61rd\x18\x08 \x01(\x0b\x32\x18.madang.v1.AstroRaceCard\x12\x12\n\ncards_left\x18\t \x01(\r\x12+\n\x07players\x18\n \x03(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x12\x0e\n\x06\x66inish\x18\x0b \x01(\r\x12\x12\n\ndecks_left\x18\x0c \x03(\rB\x08\n\x06_claimB\r\n\x0b_claim_from\"\x99\x11\n\x0e\x41stroRaceEvent\x12\x34\n\x07started\x18\x01 \x01(\x0b\x32!.madang.v1.AstroRaceEvent.StartedH\x00\x12\x36\n\x08shuffled\x18\x02 \x01(\x0b\x32\".madang.v1.AstroRaceEvent.ShuffledH\x00\x12=\n\x0cturn_started\x18\x03 \x01(\x0b\x32%.madang.v1.AstroRaceEvent.TurnStartedH\x00\x12.\n\x04\x64rew\x18\x04 \x01(\x0b\x32\x1e.madang.v1.AstroRaceEvent.DrewH\x00\x12\x34\n\x07\x64\x65\x63ided\x18\x05 \x01(\x0b\x32!.madang.v1.AstroRaceEvent.DecidedH\x00\x12\x34\n\x07\x63laimed\x18\x06 \x01(\x0b\x32!.madang.v1.AstroRaceEvent.ClaimedH\x00\x12\x32\n\x06\x63\x61lled\x18\x07 \x01(\x0b\x32 .madang.v1.AstroRaceEvent.CalledH\x00\x12\x30\n\x05shown\x18\x08 \x01(\x0b\x32\x1f.madang.v1.AstroRaceEvent.ShownH\x00\x12\x41\n\x0e\x65\x66\x66\x65\x63t_started\x18\t \x01(\x0b\x32\'.madang.v1.AstroRaceEvent.EffectStartedH\x00\x12\x37\n\tdrew_open\x18\n \x01(\x0b\x32\".madang.v1.AstroRaceEvent.DrewOpenH\x00\x12\x30\n\x05moved\x18\x0b \x01(\x0b\x32\x1f.madang.v1.AstroRaceEvent.MovedH\x00\x12.\n\x04lost\x18\x0c \x01(\x0b\x32\x1e.madang.v1.AstroRaceEvent.LostH\x00\x12\x32\n\x06turned\x18\r \x01(\x0b\x32 .madang.v1.AstroRaceEvent.TurnedH\x00\x12\x34\n\x07twinned\x18\x0e \x01(\x0b\x32!.madang.v1.AstroRaceEvent.TwinnedH\x00\x12\x34\n\x07revived\x18\x0f \x01(\x0b\x32!.madang.v1.AstroRaceEvent.RevivedH\x00\x12\x36\n\x08\x63redited\x18\x10 \x01(\x0b\x32\".madang.v1.AstroRaceEvent.CreditedH\x00\x12\x30\n\x05\x65nded\x18\x11 \x01(\x0b\x32\x1f.madang.v1.AstroRaceEvent.EndedH\x00\x1a\x46\n\x07Started\x12\x0e\n\x06\x66inish\x18\x01 \x01(\r\x12+\n\x07players\x18\x02 \x03(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a\x19\n\x08Shuffled\x12\r\n\x05\x63\x61rds\x18\x01 \x01(\r\x1a*\n\x0bTurnStarted\x12\r\n\x05round\x18\x01 \x01(\r\x12\x0c\n\x04seat\x18\x02 \x01(\r\x1a<\n\x04\x44rew\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12&\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x18.madang.v1.AstroRaceCard\x1a\x34\n\x07\x44\x65\x63ided\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0b\n\x03lie\x18\x02 \x01(\x08\x12\x0e\n\x06reveal\x18\x03 \x01(\x08\x1a:\n\x07\x43laimed\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\r\n\x05\x63laim\x18\x02 \x01(\x11\x12\x12\n\nclaim_from\x18\x03 \x01(\r\x1a\x39\n\x06\x43\x61lled\x12\x0f\n\x07\x63\x61llers\x18\x01 \x03(\r\x12\x0f\n\x07passers\x18\x02 \x03(\r\x12\r\n\x05phase\x18\x03 \x01(\t\x1a_\n\x05Shown\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12&\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x18.madang.v1.AstroRaceCard\x12\x0f\n\x07verdict\x18\x03 \x01(\t\x12\x0f\n\x07\x63\x61llers\x18\x04 \x03(\r\x1a.\n\rEffectStarted\x12\x0c\n\x04kind\x18\x01 \x01(\t\x12\x0f\n\x07\x63\x61llers\x18\x02 \x03(\r\x1a@\n\x08\x44rewOpen\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12&\n\x04\x63\x61rd\x18\x02 \x01(\x0b\x32\x18.madang.v1.AstroRaceCard\x1a\xa3\x01\n\x05Moved\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x11\n\tfrom_cell\x18\x02 \x01(\r\x12\x0f\n\x07to_cell\x18\x03 \x01(\r\x12\x0c\n\x04size\x18\x04 \x01(\r\x12\r\n\x05\x63\x61use\x18\x05 \x01(\t\x12\x0f\n\x07\x61rrived\x18\x06 \x01(\r\x12\x0e\n\x06points\x18\x07 \x01(\r\x12*\n\x06player\x18\x08 \x01(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a}\n\x04Lost\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x63\x65ll\x18\x02 \x01(\r\x12\x0c\n\x04size\x18\x03 \x01(\r\x12\r\n\x05\x63\x61use\x18\x04 \x01(\t\x12\x10\n\x08returned\x18\x05 \x01(\x08\x12*\n\x06player\x18\x06 \x01(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a\x42\n\x06Turned\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12*\n\x06player\x18\x02 \x01(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a`\n\x07Twinned\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x63\x65ll\x18\x02 \x01(\r\x12\r\n\x05\x61\x64\x64\x65\x64\x18\x03 \x01(\r\x12*\n\x06player\x18\x04 \x01(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a\x43\n\x07Revived\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12*\n\x06player\x18\x02 \x01(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a\x62\n\x08\x43redited\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04size\x18\x02 \x01(\r\x12\x0e\n\x06points\x18\x03 \x01(\r\x12*\n\x06player\x18\x04 \x01(\x0b\x32\x1a.madang.v1.AstroRacePlayer\x1a\'\n\x05\x45nded\x12\x0e\n\x06reason\x18\x01 \x01(\t\x12\x0e\n\x06scores\x18\x02 \x03(\rB\x06\n\x04kindb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
 _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'madang.v1.astro_race_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
-  _globals['_ASTRORACEOBSERVATION']._serialized_start=41
-  _globals['_ASTRORACEOBSERVATION']._serialized_end=63
-  _globals['_ASTRORACEEVENT']._serialized_start=65
-  _globals['_ASTRORACEEVENT']._serialized_end=81
+  _globals['_ASTRORACECARD']._serialized_start=41
+  _globals['_ASTRORACECARD']._serialized_end=98
+  _globals['_ASTRORACEGROUP']._serialized_start=100
+  _globals['_ASTRORACEGROUP']._serialized_end=144
+  _globals['_ASTRORACEPLAYER']._serialized_start=147
+  _globals['_ASTRORACEPLAYER']._serialized_end=291
+  _globals['_ASTRORACEOBSERVATION']._serialized_start=294
+  _globals['_ASTRORACEOBSERVATION']._serialized_end=630
+  _globals['_ASTRORACEEVENT']._serialized_start=633
+  _globals['_ASTRORACEEVENT']._serialized_end=2834
+  _globals['_ASTRORACEEVENT_STARTED']._serialized_start=1570
+  _globals['_ASTRORACEEVENT_STARTED']._serialized_end=1640
+  _globals['_ASTRORACEEVENT_SHUFFLED']._serialized_start=1642
+  _globals['_ASTRORACEEVENT_SHUFFLED']._serialized_end=1667
+  _globals['_ASTRORACEEVENT_TURNSTARTED']._serialized_start=1669
+  _globals['_ASTRORACEEVENT_TURNSTARTED']._serialized_end=1711
+  _globals['_ASTRORACEEVENT_DREW']._serialized_start=1713
+  _globals['_ASTRORACEEVENT_DREW']._serialized_end=1773
+  _globals['_ASTRORACEEVENT_DECIDED']._serialized_start=1775
+  _globals['_ASTRORACEEVENT_DECIDED']._serialized_end=1827
+  _globals['_ASTRORACEEVENT_CLAIMED']._serialized_start=1829
+  _globals['_ASTRORACEEVENT_CLAIMED']._serialized_end=1887
+  _globals['_ASTRORACEEVENT_CALLED']._serialized_start=1889
+  _globals['_ASTRORACEEVENT_CALLED']._serialized_end=1946
+  _globals['_ASTRORACEEVENT_SHOWN']._serialized_start=1948
+  _globals['_ASTRORACEEVENT_SHOWN']._serialized_end=2043
+  _globals['_ASTRORACEEVENT_EFFECTSTARTED']._serialized_start=2045
+  _globals['_ASTRORACEEVENT_EFFECTSTARTED']._serialized_end=2091
+  _globals['_ASTRORACEEVENT_DREWOPEN']._serialized_start=2093
+  _globals['_ASTRORACEEVENT_DREWOPEN']._serialized_end=2157
+  _globals['_ASTRORACEEVENT_MOVED']._serialized_start=2160
+  _globals['_ASTRORACEEVENT_MOVED']._serialized_end=2323
+  _globals['_ASTRORACEEVENT_LOST']._serialized_start=2325
+  _globals['_ASTRORACEEVENT_LOST']._serialized_end=2450
+  _globals['_ASTRORACEEVENT_TURNED']._serialized_start=2452
+  _globals['_ASTRORACEEVENT_TURNED']._serialized_end=2518
+  _globals['_ASTRORACEEVENT_TWINNED']._serialized_start=2520
+  _globals['_ASTRORACEEVENT_TWINNED']._serialized_end=2616
+  _globals['_ASTRORACEEVENT_REVIVED']._serialized_start=2618
+  _globals['_ASTRORACEEVENT_REVIVED']._serialized_end=2685
+  _globals['_ASTRORACEEVENT_CREDITED']._serialized_start=2687
+  _globals['_ASTRORACEEVENT_CREDITED']._serialized_end=2785
+  _globals['_ASTRORACEEVENT_ENDED']._serialized_start=2787
+  _globals['_ASTRORACEEVENT_ENDED']._serialized_end=2826
 # @@protoc_insertion_point(module_scope)
