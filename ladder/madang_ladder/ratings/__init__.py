@@ -1,0 +1,1 @@
+"""Ratings, as pure functions of results. This file imports nothing, so that `running` loads without NumPy."""
