@@ -76,7 +76,6 @@ def channel_to(endpoint: Endpoint) -> Iterator[grpc.Channel]:
         details = error.details() or ""
         if error.code() in _WRONG_CALL:
             raise UsageError(details) from None
-        # The server's own refusals are sentences; gRPC's reports of a broken connection are not.
-        if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNIMPLEMENTED) and details[-1:] != ".":
-            raise MadangError(endpoint.unreachable(details)) from None
+        if error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.UNIMPLEMENTED):
+            raise MadangError(endpoint.explain(details)) from None
         raise MadangError(details or f"The call failed: {error.code().name}.") from None

@@ -48,8 +48,10 @@ class Endpoint:
             return grpc.aio.secure_channel(self._target(), credentials, _CHANNEL_OPTIONS)
         return grpc.aio.insecure_channel(self._target(), _CHANNEL_OPTIONS)
 
-    def unreachable(self, details: str) -> str:
-        """What to tell the user when no connection could be made."""
+    def explain(self, details: str) -> str:
+        """What to tell the user when the server is unavailable."""
+        if details.endswith("."):  # The server's own refusals are sentences; gRPC's reports are not.
+            return details
         if any(word in details.lower() for word in ("ssl", "tls", "certificate")):
             return f"TLS to {self.server} failed. Check that it serves TLS, and pass a private CA with --ca."
         return f"No Madang server answers at {self.server}. Check the address, or start one: madang serve"

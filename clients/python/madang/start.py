@@ -1,0 +1,103 @@
+"""The ways to set a bot going."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+
+from madang.bot import BotSource, check_source
+from madang.errors import MadangError, UsageError
+
+CONNECT_VARIABLE = "MADANG_CONNECT"
+"""`madang connect` puts the arguments of `connect` here, as JSON, for `run` to find."""
+
+MOST_MATCHES = 256
+
+
+def run(bot: BotSource) -> None:
+    """Plays with the bot wherever this file was started: in a local match, by `madang connect`, or on a server."""
+    try:
+        check_source(bot)
+        if arguments := os.environ.pop(CONNECT_VARIABLE, None):
+            _exit_with_parent()
+            connect(bot, **json.loads(arguments))
+        elif sys.stdin.isatty():
+            raise UsageError(f"This is a bot. Play it with: madang match no-thanks {sys.argv[0]} house:basic")
+        else:
+            from madang.lines import play_lines
+
+            play_lines(bot)
+    except MadangError as error:
+        print(f"madang: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def connect(
+    bot: BotSource,
+    *,
+    name: str,
+    ladders: str | Sequence[str],
+    server: str | None = None,
+    token: str | None = None,
+    concurrency: int = 1,
+    ca: str | None = None,
+) -> None:
+    """`connect_async`, for programs without an event loop. It returns only by an exception, such as Ctrl-C."""
+    try:
+        from uvloop import run as run_loop
+    except ImportError:
+        from asyncio import run as run_loop  # type: ignore[assignment]
+
+    run_loop(connect_async(bot, name=name, ladders=ladders, server=server, token=token, concurrency=concurrency, ca=ca))
+
+
+async def connect_async(
+    bot: BotSource,
+    *,
+    name: str,
+    ladders: str | Sequence[str],
+    server: str | None = None,
+    token: str | None = None,
+    concurrency: int = 1,
+    ca: str | None = None,
+    say: Callable[[str], None] | None = None,
+) -> None:
+    """Plays on a server's ladders until cancelled, and reconnects when the stream drops.
+
+    `server`, `token` and `ca` default to MADANG_SERVER, MADANG_TOKEN and MADANG_CA. With a `concurrency` above 1, a
+    blocking bot may be called from several threads at once, for different matches. `say` gets the lines that would go
+    to standard error. Raises `MadangError` if no server answers at first, or the server turns the bot away.
+    """
+    from madang.connection import Connection, to_stderr
+    from madang.endpoint import Endpoint
+    from madang.player import is_async
+    from madang.responders import TaskResponder, ThreadResponder
+    from madang.v1.arena_pb2 import Hello
+
+    check_source(bot)
+    if not (server := server or os.environ.get("MADANG_SERVER")):
+        raise UsageError('Say which server to play on: pass server="HOST:PORT", or set MADANG_SERVER.')
+    if not 1 <= concurrency <= MOST_MATCHES:
+        raise UsageError(f"concurrency must be from 1 to {MOST_MATCHES}, not {concurrency}.")
+    endpoint = Endpoint(server, token or os.environ.get("MADANG_TOKEN", ""), ca or os.environ.get("MADANG_CA", ""))
+    ladders = [ladders] if isinstance(ladders, str) else ladders
+    responder = TaskResponder(bot) if is_async(bot) else ThreadResponder(bot, concurrency)
+    hello = Hello(bot=name, ladders=ladders, max_concurrent_matches=concurrency)
+    try:
+        await Connection(endpoint, hello, responder, say or to_stderr).run()
+    finally:
+        responder.close()
+
+
+def _exit_with_parent() -> None:
+    """`madang connect` holds our standard input open for as long as it lives."""
+    import threading
+
+    def watch() -> None:
+        while os.read(0, 1024):
+            pass
+        os._exit(0)
+
+    threading.Thread(target=watch, daemon=True).start()
