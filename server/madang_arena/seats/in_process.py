@@ -1,0 +1,42 @@
+"""A seat for a quick, trusted, blocking SDK bot, which runs on the arena's own event loop."""
+
+import asyncio
+
+from madang.bot import BotSource, action_and_note, new_bot
+from madang.v1 import arena_pb2
+from madang_arena.place import Message, Place, Turn
+from madang_arena.seats.base import Seat
+
+
+class InProcessSeat(Seat):
+    def __init__(self, source: BotSource) -> None:
+        super().__init__()
+        self._source = source
+        self._soon = asyncio.get_running_loop().call_soon
+        self._turns = 0
+
+    def start(self, place: Place) -> None:
+        super().start(place)
+        self._bot = new_bot(self._source, arena_pb2.MatchStart(**place.start_message()))
+        self._bot.start(self._bot.match)
+
+    def ask(self, turn: Turn) -> None:
+        turn.id = self._turns = self._turns + 1
+        self._soon(self._play, turn)
+
+    def end(self, match_end: Message) -> None:
+        if not match_end["void"]:
+            self._bot.end(arena_pb2.MatchEnd(**match_end))
+
+    def _play(self, turn: Turn) -> None:
+        if self.place.turn is not turn:
+            return
+        try:
+            message = arena_pb2.Turn(**turn.message())
+            turn.begin()
+            action, note = action_and_note(self._bot.play(message))
+        except Exception as error:
+            spec = self.place.referee.spec
+            self.place.referee.void(f"{spec.bots[self.place.number]} broke in a match of {spec.game}: {error!r}")
+        else:
+            turn.answer(action, note)

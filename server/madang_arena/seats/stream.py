@@ -1,0 +1,156 @@
+"""Seats for a bot that is connected over gRPC. One stream carries all its matches, and may drop and come back."""
+
+import asyncio
+import secrets
+from collections import deque
+from collections.abc import Callable
+
+import grpc
+
+from madang.v1.arena_pb2 import PlayRequest, PlayResponse
+from madang_arena.place import Message, Place, Turn
+from madang_arena.seats.base import Seat
+from madang_arena.seats.turn_book import TurnBook, unknown_turn
+
+MOST_QUEUED = 16 << 20
+"""Bytes that may wait for a bot that does not read."""
+MOST_STRAYS = 1000
+"""Moves for no turn, resignations from no match and empty frames, less one for each good move."""
+_FRAME_BYTES = 1 << 20
+"""Well below the 4 MiB that gRPC clients accept by default."""
+
+
+class Stream:
+    """One call of Play: what waits to be sent on it, and how it ends."""
+
+    def __init__(self) -> None:
+        self.ended: asyncio.Future[tuple[grpc.StatusCode, str]] = asyncio.get_running_loop().create_future()
+        self.strays = 0
+        self._queue: deque[bytes] = deque()
+        self._queued = 0
+        self._ready = asyncio.Event()
+
+    def send(self, message: Message) -> None:
+        # Frames of one message each, put end to end, are one frame of them all.
+        self.send_encoded(PlayResponse(messages=[message]).SerializeToString())  # type: ignore[list-item]
+
+    def send_encoded(self, frame: bytes) -> None:
+        if self._queued > MOST_QUEUED:
+            self.end(grpc.StatusCode.RESOURCE_EXHAUSTED, "The bot does not read its stream.")
+        else:
+            self._queue.append(frame)
+            self._queued += len(frame)
+            self._ready.set()
+
+    async def next_frame(self) -> bytes:
+        """Whatever is ready, as soon as anything is."""
+        while not self._queue:
+            self._ready.clear()
+            await self._ready.wait()
+        if self._queued <= _FRAME_BYTES:
+            frame = b"".join(self._queue)
+            self._queue.clear()
+        else:
+            frame = b"".join([self._queue.popleft() for _ in range(min(8, len(self._queue)))])
+        self._queued -= len(frame)
+        return frame
+
+    def end(self, code: grpc.StatusCode, details: str) -> None:
+        if not self.ended.done():
+            self.ended.set_result((code, details))
+
+
+class ConnectedBot:
+    """A bot for as long as it has a stream or a seat."""
+
+    def __init__(self, name: str, on_idle: Callable[["ConnectedBot"], None]) -> None:
+        self.name = name
+        self.stream: Stream | None = None
+        self.seats: dict[str, list[StreamSeat]] = {}
+        self.book = TurnBook(last_id=secrets.randbelow(2**30))  # So that a move from before a restart fits no turn.
+        self._on_idle = on_idle
+
+    def attach(self, stream: Stream, welcome: Message) -> None:
+        if self.stream:
+            self.stream.end(grpc.StatusCode.ABORTED, f"{self.name} connected again elsewhere, and that took over.")
+        self.stream = stream
+        stream.send({"welcome": welcome})
+        for seats in self.seats.values():
+            for seat in seats:
+                seat.catch_up()
+
+    def detach(self, stream: Stream) -> None:
+        if self.stream is stream:
+            self.stream = None
+            self._check_idle()
+
+    def leave(self, seat: "StreamSeat") -> None:
+        match_id = seat.place.match_id
+        self.seats[match_id].remove(seat)
+        if not self.seats[match_id]:
+            del self.seats[match_id]
+        self._check_idle()
+
+    def send(self, message: Message) -> None:
+        if self.stream:
+            self.stream.send(message)
+
+    def receive(self, stream: Stream, frame: PlayRequest) -> None:
+        moves, resign, answer = frame.moves, frame.resign, self.book.answer
+        if not (moves or resign):
+            stream.strays += 1
+        for move in moves:
+            if answer(move.turn_id, move.action, move.note):
+                stream.strays -= stream.strays > 0
+            elif (strays := stream.strays + 1) <= MOST_STRAYS + 1:
+                stream.strays = strays
+                stream.send({"notice": unknown_turn(move.turn_id)})
+            else:
+                break
+        for match_id in resign[: MOST_STRAYS + 1]:
+            stream.strays += 1
+            for seat in list(self.seats.get(match_id, ())):
+                stream.strays -= seat.place.forfeited_at is None
+                seat.place.forfeit("It resigned.")
+        if stream.strays > MOST_STRAYS:
+            stream.end(grpc.StatusCode.RESOURCE_EXHAUSTED, f"The bot sent over {MOST_STRAYS} moves for no open turn.")
+
+    def _check_idle(self) -> None:
+        if not (self.stream or self.seats):
+            self._on_idle(self)
+
+
+class StreamSeat(Seat):
+    def __init__(self, find_bot: Callable[[], ConnectedBot]) -> None:
+        super().__init__()
+        self._find_bot = find_bot
+
+    def start(self, place: Place) -> None:
+        super().start(place)
+        self._bot = self._find_bot()
+        self._bot.seats.setdefault(place.match_id, []).append(self)
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        self._bot.send({"match_start": self.place.start_message()})
+        if self.place.turn:
+            self._bot.send({"turn": self.place.turn.message()})
+
+    def ask(self, turn: Turn) -> None:
+        self._bot.book.open(turn)
+        if stream := self._bot.stream:
+            stream.send({"turn": turn.message()})
+        turn.begin()
+
+    def turn_over(self, turn: Turn) -> None:
+        self._bot.book.close(turn)
+
+    def why_late(self) -> str:
+        return super().why_late() if self._bot.stream else "The bot was not connected."
+
+    def notify(self, notice: Message) -> None:
+        self._bot.send({"notice": notice})
+
+    def end(self, match_end: Message) -> None:
+        self._bot.leave(self)
+        self._bot.send({"match_end": match_end})

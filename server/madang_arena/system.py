@@ -1,0 +1,112 @@
+"""Everything that differs between POSIX and Windows, outside the sandbox."""
+
+import asyncio
+import os
+import secrets
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_FAMILY_VARIABLE = "MADANG_FAMILY"
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run`, on the fastest event loop that this system has."""
+    if sys.platform == "win32":
+        return asyncio.run(main)
+    import uvloop
+
+    return uvloop.run(main)
+
+
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def on_stop_signals(stop: Callable[[], None]) -> None:
+    """Has Ctrl-C, a request to terminate and a closed terminal call `stop` on the running loop."""
+    loop = asyncio.get_running_loop()
+    for number in _stop_signals():
+        if sys.platform == "win32":
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
+        else:
+            loop.add_signal_handler(number, stop)
+
+
+def stop_as_on_ctrl_c() -> None:
+    """Has a request to terminate and a closed terminal unwind the program as Ctrl-C does, so that it cleans up."""
+    for number in _stop_signals():
+        if number != signal.SIGINT:
+            signal.signal(number, _interrupt)
+
+
+def _interrupt(number: int, frame: Any) -> None:
+    handler = signal.getsignal(signal.SIGINT)  # An event loop puts its own here.
+    (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
+
+
+def _stop_signals() -> list[int]:
+    numbers = [getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP")]
+    hangup_ignored = sys.platform != "win32" and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN  # By nohup.
+    return [number for number in numbers[: 2 if hangup_ignored else 3] if number is not None]
+
+
+def allow_many_files() -> None:
+    """Each bot takes a socket, and the usual soft limit is 256 or 1024."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
+            resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+class Family:
+    """A process and all that it starts. Ctrl-C in the terminal does not reach it: its starter ends it."""
+
+    def __init__(self, argv: Sequence[str], cwd: Path | None, env: Mapping[str, str], **options: Any) -> None:
+        """`env` is the whole environment. The streams are pipes fit for an event loop, unless `options` say else."""
+        self._mark = secrets.token_hex(8)
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
+        options |= {"cwd": cwd, "env": {**env, _FAMILY_VARIABLE: self._mark}, "bufsize": 0}
+        self.popen: subprocess.Popen[bytes]
+        if sys.platform == "win32":
+            from asyncio.windows_utils import Popen
+
+            self.popen = Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options)
+        else:
+            self.popen = subprocess.Popen(argv, start_new_session=True, **options)
+
+    def kill(self) -> None:
+        """Ends the first process. Whoever waits for it then calls `kill_the_rest`."""
+        with suppress(OSError):
+            self.popen.kill()
+
+    def kill_the_rest(self) -> None:
+        """Blocks for some milliseconds. Those that left the process group are known by a mark in their environment."""
+        import psutil
+
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.killpg(self.popen.pid, signal.SIGKILL)
+        for process in psutil.process_iter():
+            with suppress(psutil.Error, OSError):
+                if process.environ().get(_FAMILY_VARIABLE) == self._mark:
+                    process.kill()
+
+
+def describe_exit(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    with suppress(ValueError):
+        return f"was killed by {signal.Signals(-status).name}"
+    return f"was killed by signal {-status}"
