@@ -1,0 +1,208 @@
+"""Starts a command in bubblewrap."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from madang_arena.sandbox import cgroups, diagnosis, python, seccomp
+from madang_arena.sandbox.box import Box, Sandbox, wait_readable
+from madang_arena.sandbox.launcher import Launcher, SandboxError, environment, popen
+from madang_arena.sandbox.limits import MOST_OPEN_FILES, Limits
+from madang_arena.sandbox.mounts import BOT_FOLDER, BOT_ID, SYSTEM_PATH, mount_arguments, small_files
+from madang_arena.sandbox.toolchains import Toolchain
+
+_SECONDS_TO_START = 30
+_NAMESPACES = "--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try"
+_KEEP_SETUID = "--cap-drop ALL --cap-add CAP_SETUID --cap-add CAP_SETGID"
+_DROP_ROOT = f"setpriv --reuid={BOT_ID} --regid={BOT_ID} --clear-groups --inh-caps=-all --"
+
+# The first thing to run inside. It says that the sandbox stands, and holds the bot back until the server has it under
+# watch: whatever fails before is the server's fault, and whatever fails after is the bot's. Shells differ on -u and -p.
+_GATE = (
+    "ulimit -c 0 && ulimit -S -s 8192 && ulimit -n {files} && ulimit -d {data_kb} && "
+    '{{ ulimit -u {processes} 2>/dev/null || ulimit -p {processes}; }} && echo && read -r _ && exec "$@"'
+)
+
+
+class Bubblewrap(Launcher):
+    def __init__(self, toolchains: Iterable[Toolchain], packages: Mapping[str, Path], hidden: Iterable[Path]) -> None:
+        """Blocks while it tries a sandbox. Raises `SandboxError`, with the cure, if this machine cannot have one."""
+        toolchains = list(toolchains)
+        self._program = diagnosis.find_bubblewrap()
+        self._mounts = mount_arguments(toolchains, packages, hidden)
+        folders = (f"{python.PREFIX}/bin", *(str(toolchain.programs) for toolchain in toolchains), *SYSTEM_PATH)
+        self._path = ":".join(sorted(dict.fromkeys(folders), key=SYSTEM_PATH.__contains__))
+        # The kernel limits no process of root's, and lets it read what others may not.
+        self._drops_root = os.geteuid() == 0 and any(BOT_ID in ids for ids in _ids("uid_map"))
+        # bubblewrap dies with the thread that started it, so one lasting thread starts them all.
+        self._parent = ThreadPoolExecutor(1, "sandbox-parent")
+        folder = cgroups.delegated()
+        self._cgroup = cgroups.take_over(folder) if folder else None
+        self.description = f"bubblewrap, limited by {'cgroups and ' if self._cgroup else ''}a watchdog"
+        try:
+            self._try()
+        except SandboxError:
+            self.close()
+            raise
+
+    def start(self, command: Sequence[str], folder: Path, limits: Limits, core: int, *, writable: bool = False) -> Box:
+        with ExitStack() as on_failure:
+            cleanup = on_failure.enter_context(ExitStack())
+            try:
+                process, first = self._launch(command, None if writable else folder, limits, core, cleanup, on_failure)
+                box = Sandbox(process, cleanup, limits, first)
+                box.watch_disk("/tmp")
+                box.folder = box.watch_disk(BOT_FOLDER) if writable else folder
+                if writable:
+                    self._fill(box.folder, folder)
+                self._restrain(box, cleanup)
+                box.suspend()
+                box.core = core
+                assert process.stdin
+                process.stdin.write(b"\n")
+            except OSError as error:
+                raise SandboxError(f"The sandbox did not start: {error}.") from error
+            on_failure.pop_all()
+        return box
+
+    def close(self) -> None:
+        self._parent.shutdown()
+
+    def _try(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder).chmod(0o755)
+            command = [sys.executable, "-S", "-c", ""]
+            core = min(os.sched_getaffinity(0))
+            box = self.start(command, Path(folder), Limits(memory_mb=256, processes=16, disk_mb=1), core)
+            try:
+                box.resume(core)
+                if box.wait() != 0:
+                    raise SandboxError(diagnosis.python_fails(_complaint(box.process)))
+            finally:
+                box.close()
+
+    def _launch(
+        self,
+        command: Sequence[str],
+        folder: Path | None,
+        limits: Limits,
+        core: int,
+        cleanup: ExitStack,
+        on_failure: ExitStack,
+    ) -> tuple[subprocess.Popen[bytes], int]:
+        """Returns bubblewrap, waiting at the gate, and the id of the sandbox's process 1."""
+        with ExitStack() as ours, ExitStack() as theirs:
+            passed: list[int] = []
+
+            def pipe(*, to_sandbox: bool) -> tuple[int, str]:
+                """The server's end, and the other as an argument."""
+                near, far = reversed(os.pipe()) if to_sandbox else os.pipe()
+                ours.callback(os.close, near)
+                theirs.callback(os.close, far)
+                passed.append(far)
+                return near, str(far)
+
+            def holding(data: bytes) -> str:
+                passed.append(os.memfd_create("madang"))
+                theirs.callback(os.close, passed[-1])
+                os.pwrite(passed[-1], data, 0)
+                return str(passed[-1])
+
+            info, info_argument = pipe(to_sandbox=False)
+            words = [self._program, *_NAMESPACES.split(), "--die-with-parent", "--hostname", "bot"]
+            words += ["--info-fd", info_argument, "--seccomp", holding(seccomp.program(platform.machine()))]
+            if self._drops_root:
+                mapped, mapped_argument = pipe(to_sandbox=True)
+                words += ["--userns-block-fd", mapped_argument, *_KEEP_SETUID.split()]
+            else:
+                words += ["--uid", str(BOT_ID), "--gid", str(BOT_ID), "--cap-drop", "ALL"]
+            disk = ["--perms", "1777", "--size", str(limits.disk_ceiling), "--tmpfs"]
+            words += [*disk, "/tmp", *self._mounts, "--proc", "/proc", "--remount-ro", "/proc"]
+            words += ["--ro-bind", str(folder), BOT_FOLDER] if folder else [*disk, BOT_FOLDER]
+            for path, text in small_files().items():
+                words += ["--perms", "0644", "--file", holding(text.encode()), path]
+            words += ["--remount-ro", "/", "--chdir", BOT_FOLDER]
+            for name, value in environment(limits, "/tmp", self._path).items():
+                words += ["--setenv", name, value]
+            words += ["--", *self._gated(command, limits)]
+
+            def spawn() -> subprocess.Popen[bytes]:
+                os.sched_setaffinity(0, (core,))  # This thread's only. The sandbox inherits it.
+                return popen(words, cleanup, env={}, cwd="/", pass_fds=passed, start_new_session=True)
+
+            process = self._parent.submit(spawn).result()
+            on_failure.callback(Box(process, ExitStack()).close)
+            theirs.close()
+            first = json.loads(_read(info, process, until=b"}"))["child-pid"]
+            if self._drops_root:
+                _map_ids(first)
+                os.write(mapped, b"\n")
+            assert process.stdout
+            _read(process.stdout.fileno(), process, until=b"\n")
+            return process, first
+
+    def _gated(self, command: Sequence[str], limits: Limits) -> list[str]:
+        gate = _GATE.format(
+            files=MOST_OPEN_FILES, data_kb=limits.data_ceiling // 1024, processes=limits.process_ceiling
+        )
+        own = [word.replace(sys.executable, python.EXECUTABLE) for word in command]
+        return [*(_DROP_ROOT.split() if self._drops_root else ()), "/bin/sh", "-c", gate, "bot", *own]
+
+    def _fill(self, inside: Path, folder: Path) -> None:
+        shutil.copytree(folder, inside, symlinks=True, dirs_exist_ok=True)
+        if self._drops_root:
+            os.chown(inside, BOT_ID, BOT_ID)
+            for parent, folders, files in os.walk(inside):
+                for name in (*folders, *files):
+                    os.lchown(Path(parent, name), BOT_ID, BOT_ID)
+
+    def _restrain(self, box: Sandbox, cleanup: ExitStack) -> None:
+        (gate,) = box.members()
+        with suppress(OSError):  # If the machine runs out of memory, the kernel takes a bot and not the server.
+            Path(f"/proc/{gate}/oom_score_adj").write_text("1000")
+        if self._cgroup:
+            box.cgroup = self._cgroup.child(box.limits)
+            cleanup.callback(box.cgroup.remove)
+            box.cgroup.add(gate)
+        if self._drops_root:  # Or the bot could not open /dev/stdin and /dev/stderr.
+            for stream in (box.process.stdin, box.process.stdout, box.process.stderr):
+                assert stream
+                os.fchown(stream.fileno(), BOT_ID, BOT_ID)
+
+
+def _ids(file: str) -> list[range]:
+    """The user or group ids that exist where the server runs, which in a container may be few."""
+    rows = re.findall(r"(\d+) +\d+ +(\d+)", Path("/proc/self", file).read_text())
+    return [range(int(first), int(first) + int(count)) for first, count in rows]
+
+
+def _map_ids(pid: int) -> None:
+    """Every id keeps its meaning: bubblewrap mounts as root, even from a closed home, and the bot is truly nobody."""
+    for file in ("uid_map", "gid_map"):
+        Path(f"/proc/{pid}/{file}").write_text("".join(f"{ids.start} {ids.start} {len(ids)}\n" for ids in _ids(file)))
+
+
+def _read(handle: int, process: subprocess.Popen[bytes], until: bytes) -> bytes:
+    data = b""
+    while until not in data:
+        if not wait_readable(handle, _SECONDS_TO_START):
+            raise SandboxError(f"The sandbox did not start in {_SECONDS_TO_START} seconds. Is the machine overloaded?")
+        if not (more := os.read(handle, 4096)):
+            raise SandboxError(diagnosis.explain(_complaint(process)))
+        data += more
+    return data
+
+
+def _complaint(process: subprocess.Popen[bytes]) -> str:
+    assert process.stderr
+    said = process.stderr.read(4096) if wait_readable(process.stderr.fileno(), 1) else b""
+    return " ".join(said.decode(errors="replace").split())
