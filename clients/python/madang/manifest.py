@@ -1,0 +1,102 @@
+"""A bot's `madang.toml`: how to build and run it, and which folders to upload though they are usually left out."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from madang.errors import UsageError, quoted, unknown
+from madang.text import decode
+
+NAME = "madang.toml"
+MOST_BYTES = 64 * 1024
+
+Command: TypeAlias = str | tuple[str, ...]
+"""A line as typed in a shell, or its words."""
+
+_EXAMPLES = {"build": 'build = "make"', "run": 'run = "python bot.py"', "keep": 'keep = ["node_modules"]'}
+_WINDOWS_PATH = re.compile(r"\\(?![\\\"])")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    build: tuple[Command, ...] | None = None
+    """None leaves the build to detection; an empty one means that there is none."""
+    run: Command | None = None
+    keep: tuple[str, ...] = ()
+
+
+def is_manifest(name: str) -> bool:
+    """Notepad adds `.txt` unseen, and Windows ignores letter case."""
+    return name.lower() in (NAME, f"{NAME}.txt")
+
+
+def read(folder: Path) -> Manifest:
+    try:
+        found = sorted((path for path in folder.iterdir() if is_manifest(path.name) and path.is_file()), key=str)
+        if not found:
+            return Manifest()
+        with found[0].open("rb") as file:
+            return parse(file.read(MOST_BYTES + 1))
+    except OSError as error:
+        raise UsageError(f"Cannot read {error.filename}: {error.strerror}.") from None
+
+
+def parse(data: bytes) -> Manifest:
+    settings = _table(data)
+    for key in settings:
+        if key not in _EXAMPLES:
+            raise UsageError(f"{NAME}: {unknown('setting', key, _EXAMPLES)}")
+    run = _command("run", settings["run"]) if "run" in settings else None
+    if run is not None and not run:
+        raise _malformed("run")
+    return Manifest(_build(settings["build"]) if "build" in settings else None, run, _keep(settings.get("keep", [])))
+
+
+def _table(data: bytes) -> dict[str, object]:
+    if len(data) > MOST_BYTES:
+        raise UsageError(f"{NAME} is over {MOST_BYTES // 1024} KiB. Put long commands in a script.")
+    try:
+        text = decode(data)
+    except UnicodeError:
+        raise UsageError(f"{NAME} is not UTF-8 text. Save it as UTF-8.") from None
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        table = tomllib.loads(text)
+    except RecursionError:
+        raise UsageError(f"{NAME} is nested too deeply. Write lines such as: {_EXAMPLES['run']}") from None
+    except ValueError as error:
+        cure = "Write paths with /." if _WINDOWS_PATH.search(text) else f"Write lines such as: {_EXAMPLES['run']}"
+        raise UsageError(f"{NAME} is not valid TOML: {error}. {cure}") from None
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _malformed(key: str) -> UsageError:
+    return UsageError(f"{NAME}: write {key} like this: {_EXAMPLES[key]}")
+
+
+def _strings(key: str, value: object) -> list[str]:
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        raise _malformed(key)
+    return list(map(str, items))
+
+
+def _command(key: str, value: object) -> Command:
+    words = _strings(key, value)
+    # TOML reads the \b of ".\bot.py" as a backspace.
+    if damaged := next((word for word in words if re.search(r"[\x00-\x08\x0b-\x1f]", word)), None):
+        raise UsageError(f"{NAME}: {key} holds a control character, in {quoted(damaged)}. Write paths with /.")
+    return value.strip() if isinstance(value, str) else tuple(words)
+
+
+def _build(value: object) -> tuple[Command, ...]:
+    several = isinstance(value, list) and value and (isinstance(value[0], list) or " " in str(value[0]))
+    steps = value if several and isinstance(value, list) else [value]
+    return tuple(command for step in steps if (command := _command("build", step)))
+
+
+def _keep(value: object) -> tuple[str, ...]:
+    names = _strings("keep", value)
+    return tuple(name.strip().replace("\\", "/").removeprefix("./").strip("/") for name in names)

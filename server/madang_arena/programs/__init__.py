@@ -1,0 +1,12 @@
+"""From what an author hands in to a process that can be started.
+
+`load` does it all on the author's machine. The server takes the same steps itself, to build in its sandbox: `mend` a
+copy of the folder, `detect` its recipe, make the folder `OUTPUT` in it, and run the recipe's commands there.
+"""
+
+from madang_arena.programs.detection import detect
+from madang_arena.programs.loader import Program, load
+from madang_arena.programs.recipe import OUTPUT, TOOLCHAINS, Recipe
+from madang_arena.programs.sources import mend
+
+__all__ = ["OUTPUT", "TOOLCHAINS", "Program", "Recipe", "detect", "load", "mend"]

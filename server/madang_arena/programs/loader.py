@@ -1,0 +1,227 @@
+"""The one loader: a file, a folder, a zip or a command becomes a program that is ready to start."""
+
+import difflib
+import os
+import re
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from madang import archive, manifest
+from madang.contents import left_out_remark, list_folder
+from madang.errors import MadangError, UsageError, quoted
+from madang_arena.programs import commands
+from madang_arena.programs.builds import Say, built_copy, cached, fingerprint
+from madang_arena.programs.detection import MOST_FILES, detect_among, recipe_for_file
+from madang_arena.programs.languages import Project
+from madang_arena.programs.recipe import COMMON_ENV, PYTHON, Argv, Recipe
+from madang_arena.programs.sources import is_script, lacks_run_bit, language_of, mended, read_source
+
+_HOUSE_BOTS = ("house:random", "house:basic", "house:strong")
+_INTERPRETED = ("python", "javascript")
+_C_FAMILY = ("c", "cpp", "header")
+_MOST_COMPANIONS = 2000
+_LOCAL_LIMITS = archive.Limits(size=4096 * archive.MB, unpacked=8192 * archive.MB, files=MOST_FILES)
+
+
+@dataclass(frozen=True)
+class Program:
+    name: str
+    argv: tuple[str, ...]
+    cwd: Path
+    env: Mapping[str, str]
+    """Additions to this process's environment."""
+    python_entry: Path | None = None
+    """The main file, when the bot is Python source that this interpreter runs with no arguments."""
+
+
+def load(text: str, say: Say) -> Program:
+    """Takes any BOT but a house bot, and builds it if need be. `say` gets progress and the compiler's errors."""
+    if not text.strip() or "\0" in text:
+        raise UsageError("A bot is a file, a folder, a zip, a command in quotes, or a house bot such as house:basic.")
+    try:
+        if (path := _existing(text)) is None:
+            return _from_command(text, say)
+        if path.is_dir():
+            return _from_folder(path.name, path, say)
+        if manifest.is_manifest(path.name):
+            return _from_folder(path.parent.name, path.parent, say)
+        if path.suffix.lower() == ".zip":
+            unpacked = cached(fingerprint({"": path}), lambda draft: archive.unpack(path, draft, _LOCAL_LIMITS))
+            return _from_folder(path.stem, unpacked, say, whole=True)
+        return _from_file(path, say)
+    except OSError as error:
+        raise MadangError(f"Cannot load {quoted(text)}: {error.strerror}: {error.filename}.") from None
+
+
+def _existing(text: str) -> Path | None:
+    """The path that the text names, though pasted with its quotes or written for Windows."""
+    bare = text.strip().strip("\"'")
+    for spelling in (text, bare, bare.replace("\\", "/")):
+        with suppress(OSError, RuntimeError):  # A long command is no valid path, and ~x may be nobody's home.
+            if spelling and (path := Path(spelling).expanduser()).exists():
+                return path.resolve()
+    return None
+
+
+def _from_folder(name: str, folder: Path, say: Say, whole: bool = False) -> Program:
+    listing = list_folder(folder, MOST_FILES, also_keep=("node_modules",) if whole else (), follow_links=True)
+    recipe = detect_among(folder, listing.files)
+    if not recipe.build and not _needs_mending(recipe, listing.files):
+        return _program(name, recipe, folder, folder)
+    copy = built_copy(name, folder, listing.files, recipe, say, left_out_remark(listing.left_out))
+    # What an author's own commands build, or their scripts call, is only right in the copy.
+    if recipe.language in ("script", "binary") or manifest.read(folder) != manifest.Manifest():
+        return _program(name, recipe, copy, copy)
+    return _program(name, recipe, copy, folder)
+
+
+def _from_file(path: Path, say: Say) -> Program:
+    folder = path.parent
+    project = Project(folder, (path.name,))
+    if project.kind(path.name) is None and _is_native(path):
+        return Program(path.stem, (str(path),), folder, dict(COMMON_ENV))
+    if root := _project_of(path):
+        return _from_folder(root.name, root, say)
+    files = _with_companions(path)
+    recipe = recipe_for_file(replace(project, files=tuple(files)), path.name)
+    copy = folder
+    if recipe.build or _needs_mending(recipe, files):
+        copy = built_copy(path.name, folder, files, recipe, say)
+    return _program(path.stem, recipe, copy, folder)
+
+
+def _is_native(path: Path) -> bool:
+    """Whether this is a program for Windows or macOS, which only its author's machine can run."""
+    if commands.WINDOWS:
+        return path.suffix.lower() in (".exe", ".bat", ".cmd")
+    return sys.platform == "darwin" and os.access(path, os.X_OK)
+
+
+def _project_of(path: Path) -> Path | None:
+    """The main file of a Cargo package or of a Go module cannot be built without the rest."""
+    if path.parts[-2:] == ("src", "main.rs") and (path.parents[1] / "Cargo.toml").is_file():
+        return path.parents[1]
+    if path.suffix == ".go" and (path.parent / "go.mod").is_file():
+        project = Project(path.parent, ())
+        if not any(project.starts_in(other.name) for other in path.parent.glob("*.go") if other != path):
+            return path.parent
+    return None
+
+
+def _with_companions(entry: Path) -> dict[str, Path]:
+    """A file and the sources near it that it names, directly or not. Its folder may hold anything else."""
+    language = language_of(entry.name)
+    family = _C_FAMILY if language in _C_FAMILY else (language,) if language else ()
+    files = {entry.name: entry}
+    words = {"__init__", "mod", "index", *re.findall(r"[\w-]+", read_source(entry) if family else "")}
+    waiting = list(entry.parent.iterdir()) if family else []
+    while len(files) < _MOST_COMPANIONS and (named := [path for path in waiting if path.stem in words]):
+        waiting = [path for path in waiting if path.stem not in words]
+        for path in named:
+            with suppress(OSError):
+                if path.is_dir() and not path.is_symlink():
+                    waiting += path.iterdir()
+                elif language_of(path.name) in family:
+                    words.update(re.findall(r"[\w-]+", read_source(path)))
+                    files[path.relative_to(entry.parent).as_posix()] = path
+    return files
+
+
+def _needs_mending(recipe: Recipe, files: Mapping[str, Path]) -> bool:
+    if recipe.language in _INTERPRETED:  # Their interpreters do not mind line ends, a UTF-8 mark or run bits.
+        return any(_differs(path) for name, path in files.items() if language_of(name) == recipe.language)
+    return any(mended(path) is not None or lacks_run_bit(path) for path in files.values())
+
+
+def _differs(path: Path) -> bool:
+    data = mended(path)
+    return data is not None and _plain(data) != _plain(path.read_bytes())
+
+
+def _plain(data: bytes) -> bytes:
+    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
+def _program(name: str, recipe: Recipe, built: Path, cwd: Path) -> Program:
+    program, *arguments = commands.resolve(recipe.run, built)
+    env = dict(recipe.env)
+    if built != cwd:
+        arguments = [_anchored(argument, built) for argument in arguments]
+        if recipe.language in _INTERPRETED:
+            _link_neighbours(cwd, built)
+    if recipe.language in ("script", "custom"):
+        env |= commands.path_with_python()
+    is_source = recipe.run[0] == PYTHON and len(arguments) == 1 and language_of(arguments[0]) == "python"
+    entry = built / arguments[0] if is_source else None
+    return Program(name, (program, str(entry)) if entry else (program, *arguments), cwd, env, entry)
+
+
+def _anchored(argument: str, folder: Path) -> str:
+    return os.pathsep.join(str(folder / part) if part.startswith("./") else part for part in argument.split(os.pathsep))
+
+
+def _link_neighbours(folder: Path, copy: Path) -> None:
+    """A mended script still finds what lies beside the original. Windows may refuse links; its cwd is right anyway."""
+    for path in folder.iterdir():
+        with suppress(OSError):
+            (copy / path.name).symlink_to(path, path.is_dir())
+
+
+def _from_command(text: str, say: Say) -> Program:
+    words = commands.split(text)
+    if not words:
+        raise _not_found(text)
+    name = next((Path(word).stem for word in words[1:] if _existing(word)), Path(words[0]).stem) or "bot"
+    if not commands.WINDOWS and len(words) > 1 and commands.needs_shell(text):
+        env = COMMON_ENV | ({} if commands.find("python") != sys.executable else commands.path_with_python())
+        return Program(name, ("/bin/sh", "-c", text), Path.cwd(), env)
+    program, *arguments = words
+    path = _existing(program)
+    if path and path.is_file() and (Path(program).name != program or not commands.find(program)):
+        if os.access(path, os.X_OK) and not language_of(path.name) and not is_script(path):
+            # Not resolved: a virtual environment's python is a link, and works only under its own name.
+            start: Argv = (str(Path(program).expanduser().absolute()) if "\\" not in program else str(path),)
+            return Program(name, (*start, *_with_sources(start[0], arguments, say)), Path.cwd(), dict(COMMON_ENV))
+        source = _from_file(path, say)
+        return Program(source.name, (*source.argv, *arguments), Path.cwd(), source.env)
+    if found := commands.find(program):
+        return Program(name, (found, *_with_sources(found, arguments, say)), Path.cwd(), dict(COMMON_ENV))
+    if len(words) == 1 or re.search(r"[/\\]", program) or language_of(text) or text.endswith(".zip"):
+        if len(words) > 1 and not re.search(r"[/\\]", program) and _existing(words[-1]):
+            commands.resolve(words, Path.cwd())
+        raise _not_found(text if len(words) == 1 or language_of(text) else program)
+    return Program(name, commands.resolve(words, Path.cwd()), Path.cwd(), dict(COMMON_ENV))
+
+
+def _with_sources(program: str, arguments: list[str], say: Say) -> list[str]:
+    """An interpreter's arguments, with its script found, and mended if need be."""
+    if not re.fullmatch(r"python[\d.]*|py|node(js)?|(ba)?sh", Path(program).name.removesuffix(".exe")):
+        return arguments
+    for index, argument in enumerate(arguments):
+        if not argument.startswith("-") and language_of(argument) in (*_INTERPRETED, "script"):
+            if (path := _existing(argument)) is None:
+                raise _not_found(argument)
+            return [*arguments[:index], _from_file(path, say).argv[-1], *arguments[index + 1 :]]
+        if argument in ("-c", "-m", "-e") or not argument.startswith("-"):
+            break
+    return arguments
+
+
+def _not_found(text: str) -> UsageError:
+    path = Path(text.replace("\\", "/"))
+    choices = list(_HOUSE_BOTS)
+    with suppress(OSError):
+        parent = next(parent for parent in (*path.parents, Path()) if parent.is_dir())
+        rest = path.relative_to(parent).parts[1:]
+        for near in parent.iterdir():
+            choices.append((near.joinpath(*rest) if near.joinpath(*rest).exists() else near).as_posix())
+    if f"house:{text}" in _HOUSE_BOTS:
+        nearest = [f"house:{text}"]
+    else:
+        by_name = {Path(choice).name.lower(): choice for choice in choices}
+        nearest = [by_name[name] for name in difflib.get_close_matches(path.name[:200].lower(), by_name, n=1)]
+    cure = f"Did you mean '{nearest[0]}'?" if nearest else "To start a bot, run: madang new mybot --language python"
+    return UsageError(f"There is no file, folder or command {text[:300]!r}. {cure}")
