@@ -1,0 +1,54 @@
+"""The replay viewer as one HTML file, which needs no server and asks for nothing."""
+
+import base64
+import hashlib
+import json
+import re
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from madang_games import find_game
+from madang_games.record import Record
+from madang_ladder.web.assets import STATIC, TEMPLATES, view_script
+from madang_ladder.web.reel import changed_options, whole_replay
+
+_START = 'import { show } from "viewer/embedded.js"; import * as game from "game"; show(game);'
+
+
+def render(record: Record) -> str:
+    """The page for a record, which holds no notes or logs. Raises `MadangError` if the record does not play."""
+    replay = whole_replay(record)
+    game = find_game(record["game"])
+    # A module in a data: URL has no folder, so its neighbours are named in an import map.
+    modules = {
+        f"viewer/{path.name}": re.sub(r'(?<=from ")\./', "viewer/", path.read_text(encoding="utf-8"))
+        for path in sorted((STATIC / "viewer").glob("*.js"))
+    }
+    modules["game"] = view_script(game)
+    import_map = json.dumps({"imports": {name: _data_url("text/javascript", text) for name, text in modules.items()}})
+    style = "".join((STATIC / name).read_text(encoding="utf-8") for name in ("base.css", "viewer.css", "games.css"))
+    policy = (
+        f"default-src 'none'; script-src data: {_hash(import_map)} {_hash(_START)}; style-src {_hash(style)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    templates = Environment(loader=FileSystemLoader(TEMPLATES), autoescape=True, undefined=StrictUndefined)
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return templates.get_template("offline.html").render(
+        record=record,
+        replay=replay,
+        options=changed_options(game, len(record["seats"]), replay["options"]),
+        policy=policy,
+        icon=_data_url("image/svg+xml", (STATIC / "icon.svg").read_text(encoding="utf-8")),
+        style=Markup(style),
+        import_map=Markup(import_map),
+        start=Markup(_START),
+    )
+
+
+def _data_url(media_type: str, text: str) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(text.encode()).decode()}"
+
+
+def _hash(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,162 @@
+"""Turns a match into the frames that the viewer shows. The viewer holds no rules: all it knows comes from here.
+
+A frame is one step of the state, forced moves too: its events, and how the picture of the table changed.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Final, Literal, TypeAlias
+
+from madang_games import Game, Options, View, find_game
+from madang_games.record import Decision, Record
+from madang_games.replay import replay
+from madang_ladder.web.stories import story_of
+
+OPEN: Final = "open"
+
+Audience: TypeAlias = int | Literal["open"] | None
+"""A seat, None for a spectator, or OPEN for a finished match, whose frames hold every view at once."""
+
+Frame: TypeAlias = dict[str, Any]
+
+
+class Reel:
+    """Follows a match from its seed and decisions.
+
+    Unless the audience is OPEN, frames are built from that audience's observations and events and nothing else:
+    not even from the decisions, whose words and times may give a card away.
+    """
+
+    def __init__(self, game: Game, players: int, options: Options, seed: bytes, audience: Audience) -> None:
+        self._game = game
+        self._story = story_of(game.id)
+        self._state = game.start(players, options, seed)
+        self._open = audience == OPEN
+        self._seat = audience if isinstance(audience, int) else None
+        # The viewer puts each seat's shape and name where it finds these.
+        self._names = [f"\ue000{seat}\ue001" for seat in range(players)]
+        self._picture: View = {}
+        self._told = 0
+        self._waiting: list[Decision] = []
+        self._played = 0
+        self.frames: list[Frame] = []
+        self._shoot([])
+        self.play([])
+
+    def play(self, decisions: Sequence[Decision]) -> None:
+        """Takes the next decisions, any number of them, and adds a frame for each step that they complete."""
+        state = self._state
+        self._waiting += decisions
+        while seats := state.to_act():
+            legal = {seat: state.legal_actions(seat) for seat in seats}
+            forced = {seat: actions[0] for seat, actions in legal.items() if len(actions) == 1}
+            needed = len(seats) - len(forced)
+            if len(self._waiting) < needed:
+                return
+            step = self._waiting[:needed]
+            del self._waiting[:needed]
+            state.apply(forced | {decision["seat"]: decision["action"] for decision in step})
+            self._shoot([{**decision, "index": index} for index, decision in enumerate(step, self._played)])
+            self._played += needed
+
+    def _shoot(self, moves: list[View]) -> None:
+        history = self._state.history
+        told = [(event, only) for event, only in history[self._told :] if self._open or only in (None, self._seat)]
+        self._told = len(history)
+        picture = self._take_picture()
+        if self._picture and (interlude := self._story.interlude(self._picture, picture, [e for e, _ in told])):
+            count, between = interlude
+            self._add(between, told[:count], moves)
+            told, moves = told[count:], []
+        # An empty frame would tell its audience that someone had acted in secret.
+        if self._open or told or picture != self._picture:
+            self._add(picture, told, moves)
+
+    def _take_picture(self) -> View:
+        state, story = self._state, self._story
+        table = state.observe(self._seat)
+        picture = {
+            "seat": self._seat,
+            "table": table,
+            "scores": story.scores(table),
+            "to_act": list(state.to_act()) if self._open or story.public_turns else [],
+        }
+        if self._open:
+            picture["secrets"] = secrets = state.secrets()
+            picture["open_scores"] = story.open_scores(state, table, secrets)
+            picture["seats"] = [_beyond(table, state.observe(seat)) for seat in range(state.players)]
+        return picture
+
+    def _add(self, picture: View, told: Sequence[tuple[View, int | None]], moves: list[View]) -> None:
+        events = [
+            {
+                "event": event,
+                "only": only,
+                "text": self._game.describe(event, self._names),
+                "marks": self._story.marks(event),
+            }
+            for event, only in told
+        ]
+        self.frames.append(
+            {"patch": patch(self._picture, picture), "events": events, "moves": moves if self._open else []}
+        )
+        self._picture = picture
+
+
+def _beyond(table: View, observation: View) -> View:
+    """What a seat sees that a spectator does not."""
+    return {key: value for key, value in observation.items() if key not in table or table[key] != value}
+
+
+def patch(old: Any, new: Any) -> Any:
+    """What turns `old` into `new`: `[new]`, or else patches by key or index. `patched` in frames.js undoes it."""
+    if isinstance(old, dict) and isinstance(new, dict) and old.keys() <= new.keys():
+        return {key: patch(old.get(key), value) for key, value in new.items() if key not in old or old[key] != value}
+    if isinstance(old, dict) and isinstance(new, dict):
+        return {**patch({key: old[key] for key in old if key in new}, new), **dict.fromkeys(old.keys() - new.keys())}
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return {str(at): patch(was, now) for at, (was, now) in enumerate(zip(old, new, strict=True)) if was != now}
+    return [new]
+
+
+def heading(game: Game, options: Mapping[str, str], bots: Sequence[str]) -> View:
+    """What the viewer needs besides frames. All of it is public from the start."""
+    # Any state can say how it ranks scores. This one is dealt from a seed that no match has.
+    ranks = game.start(len(bots), options, bytes(32)).rank([0, 1])
+    return {
+        "game": game.id,
+        "title": game.title,
+        "options": dict(options),
+        "bots": list(bots),
+        "score_title": story_of(game.id).score_title,
+        "lowest_wins": ranks[0] < ranks[1],
+    }
+
+
+def whole_replay(record: Record) -> View:
+    """A finished match in every view. Raises `MadangError` if the record does not play."""
+    reel = None
+    for match, step in replay(record):
+        state = match.state
+        reel = reel or Reel(match.game, state.players, state.options, bytes.fromhex(record["seed"]), OPEN)
+        reel.play(step)
+    assert reel is not None
+    seats = record["seats"]
+    ranks = match.ranks([number for number, seat in enumerate(seats) if seat["forfeited"]])
+    return {
+        **heading(find_game(record["game"]), state.options, [seat["bot"] for seat in seats]),
+        "frames": reel.frames,
+        "result": [
+            {"score": score, "rank": rank, "strikes": seat["strikes"], "forfeited": seat["forfeited"]}
+            for seat, score, rank in zip(seats, state.scores(), ranks, strict=True)
+        ],
+    }
+
+
+def changed_options(game: Game, players: int, options: Mapping[str, str]) -> list[str]:
+    """The options in few words: a preset's name if they are one, else those that are not the defaults."""
+    defaults = game.resolve(players)
+    changed = {name: value for name, value in options.items() if defaults.get(name) != value}
+    for name, preset in game.presets.items():
+        if changed and changed == {key: value for key, value in preset.items() if defaults.get(key) != value}:
+            return [name]
+    return [f"{name}={value}" for name, value in changed.items()]

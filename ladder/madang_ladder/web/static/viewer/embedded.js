@@ -1,0 +1,8 @@
+// Starts the viewer on the replay that an offline file holds.
+
+import { Viewer } from "./viewer.js";
+
+export function show(game) {
+  const match = JSON.parse(document.getElementById("replay").textContent);
+  new Viewer(document.getElementById("viewer"), match, game).followAddress();
+}

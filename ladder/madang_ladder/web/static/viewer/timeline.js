@@ -1,0 +1,110 @@
+// A row for each kind of moment, above the score chart. The whole of it scrubs.
+
+import { fill, html, svg } from "./dom.js";
+import { seatClass, seatPath } from "./seats.js";
+
+const TITLES = { lie: "Lies", caught: "Caught lies", "wrong-call": "Wrong calls", strike: "Strikes", lead: "Lead changes" };
+const ROW = 18;
+const CHART = 96;
+// As the slider's inset in viewer.css.
+const LEFT = 26;
+const RIGHT = 8;
+const PIXELS_FOR_A_SHAPE = 14;
+
+const glyph = (seat, x, y, scale) =>
+  svg("path", { class: ["glyph", seatClass(seat)], d: seatPath(seat), transform: `translate(${x} ${y}) scale(${scale})` });
+
+export class Timeline {
+  #survey = null;
+  #step = 0;
+  #last = 0;
+  #width = 0;
+  #y = () => 0;
+  #legend = html("div", { class: "legend" });
+  #drawing = svg("svg", { "aria-hidden": "true" });
+  #cursor = svg("g");
+
+  constructor(match, go) {
+    this.match = match;
+    this.go = go;
+    this.slider = html("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(this.slider.valueAsNumber) });
+    const plot = html("div", { class: "plot" }, this.#drawing, this.slider);
+    this.element = html("div", { class: "timeline" }, this.#legend, plot);
+    new ResizeObserver(() => {
+      if (plot.clientWidth === this.#width) return;
+      this.#width = plot.clientWidth;
+      requestAnimationFrame(() => this.#draw());
+    }).observe(plot);
+  }
+
+  show(survey, last) {
+    this.#survey = survey;
+    this.slider.max = this.#last = last;
+    const next = (marks) => this.go((marks.find(({ step }) => step > this.#step) ?? marks[0]).step);
+    fill(
+      this.#legend,
+      this.#rows().map(([kind, marks]) =>
+        html("button", { title: "Go to the next one", onclick: () => next(marks) }, TITLES[kind], html("b", null, marks.length)),
+      ),
+      survey.scores.length > 0 && html("p", null, this.match.score_title, html("br"), `${this.match.lowest_wins ? "lowest" : "highest"} wins`),
+    );
+    this.#draw();
+  }
+
+  /** The nearest marked step in that direction, 1 or -1, if there is one. */
+  markFrom(step, direction) {
+    const steps = Object.values(this.#survey.marks).flatMap((marks) => marks.map((mark) => mark.step));
+    return steps.filter((other) => (other - step) * direction > 0).sort((a, b) => (a - b) * direction)[0];
+  }
+
+  point(step) {
+    this.slider.value = this.#step = step;
+    if (!this.#width) return;
+    const x = this.#x(step);
+    const height = this.#height();
+    fill(
+      this.#cursor,
+      svg("rect", { class: "ahead", x, width: Math.max(0, this.#width - x), height }),
+      svg("line", { class: "cursor", x1: x, x2: x, y2: height }),
+      this.#survey.scores[step]?.map((score, seat) => glyph(seat, x, this.#y(score), 0.5)),
+    );
+  }
+
+  #rows = () => Object.entries(this.#survey.marks).filter(([, marks]) => marks.length);
+  #height = () => this.#rows().length * ROW + (this.#survey.scores.length ? CHART : ROW);
+  #x = (step) => LEFT + ((this.#width - LEFT - RIGHT) * step) / Math.max(1, this.#last);
+  #rule = (y) => svg("line", { class: "rule", x1: LEFT, x2: this.#width - RIGHT, y1: y, y2: y });
+
+  #draw() {
+    if (!this.#width || !this.#survey) return;
+    const rows = this.#rows().map(([, marks], row) => {
+      const y = (row + 0.5) * ROW;
+      const roomy = marks.length * PIXELS_FOR_A_SHAPE < this.#width;
+      const tick = (seat, x) => svg("line", { class: ["tick", seatClass(seat)], x1: x, x2: x, y1: y - 4, y2: y + 4 });
+      return [this.#rule(y), marks.map(({ step, seat }) => (roomy ? glyph(seat, this.#x(step), y, 0.4) : tick(seat, this.#x(step))))];
+    });
+    this.#drawing.setAttribute("height", this.#height());
+    fill(this.#drawing, rows, this.#chart(rows.length * ROW), this.#cursor);
+    this.point(this.#step);
+  }
+
+  #chart(top) {
+    const { scores } = this.#survey;
+    if (!scores.length) return this.#rule(top + ROW / 2);
+    const low = scores.reduce((least, row) => Math.min(least, ...row), 0);
+    const high = scores.reduce((most, row) => Math.max(most, ...row), low + 1);
+    this.#y = (score) => top + 10 + ((CHART - 18) * (high - score)) / (high - low);
+    const levels = [low, high].flatMap((score) => [
+      this.#rule(this.#y(score)),
+      svg("text", { x: LEFT - 7, y: this.#y(score) + 3, "text-anchor": "end" }, score),
+    ]);
+    const lines = scores[0].map((first, seat) => {
+      let path = `M${LEFT} ${this.#y(first)}`;
+      scores.forEach((row, step) => {
+        if (step && row[seat] !== scores[step - 1][seat]) path += `H${this.#x(step).toFixed(1)}V${this.#y(row[seat]).toFixed(1)}`;
+      });
+      return svg("path", { class: ["series", seatClass(seat)], d: `${path}H${this.#x(this.#last)}` });
+    });
+    return [levels, lines];
+  }
+}
