@@ -15,6 +15,8 @@ View: TypeAlias = dict[str, Any]
 that the state goes on to change. For a game with messages in the protocol it is exactly their JSON form, with
 zeros and empty lists written out."""
 
+History: TypeAlias = list[tuple[View, int | None]]
+
 
 class IllegalActionError(MadangError):
     """The actions do not fit the state, which is unchanged."""
@@ -27,7 +29,7 @@ class State(ABC):
         self.players = players
         self.options = options
         self.chance = chance
-        self.history: list[tuple[View, int | None]] = []
+        self.history: History = []
         """Each event, and the one seat that saw it, or None if everyone did."""
 
     @abstractmethod

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from madang.bot import BotSource
 from madang.errors import UsageError, unknown
 from madang_house.any_game import RandomBot
+from madang_house.astro_race import basic as basic_astro_race
 from madang_house.no_thanks import basic as basic_no_thanks
 
 
@@ -19,7 +20,7 @@ class HouseBot:
 
 HOUSE_BOTS = {
     "random": HouseBot({}, any_game=RandomBot),
-    "basic": HouseBot({"no-thanks": basic_no_thanks.play}),
+    "basic": HouseBot({"no-thanks": basic_no_thanks.play, "astro-race": basic_astro_race.BasicBot}),
 }
 
 

@@ -210,7 +210,8 @@ class AstroRaceEvent(_message.Message):
     """Every seat sees every event, but for Drew and Decided, which only the mover sees.
 
     A turn is: TurnStarted, Drew, Decided, Claimed; Called, unless nobody is left to answer; Shown, unless the card
-    stays hidden; then what happens to the pieces. Shuffled comes before any draw that needs it.
+    stays hidden; then what happens to the pieces. A revealed card is Shown after the claimed move. Shuffled comes before
+    any draw that needs it.
 
     Each event that changes a seat's pieces has `player`, which is that seat afterwards. So a table can be kept up to
     date, from Started on, with no knowledge of the rules.
@@ -489,7 +490,9 @@ class AstroRaceEvent(_message.Message):
         size: _builtins.int
         """The pieces that moved."""
         cause: _builtins.str
-        """`claim`, `call` (the reward for catching a lie), `bump`, `close`, `double` or `majority`."""
+        """`claim`, `bump` (a claim that went one cell further, in place of `claim`), `call` (the reward for catching a
+        lie), `close`, `double` or `majority`.
+        """
         arrived: _builtins.int
         """How many of the pieces reached the finish, and what they scored."""
         points: _builtins.int

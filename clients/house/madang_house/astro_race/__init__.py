@@ -1,0 +1,1 @@
+"""The house bots of Astro Race."""

@@ -1,0 +1,55 @@
+"""The cards, and the move that each stands for."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import NamedTuple
+
+from madang_games.game import View
+from madang_games.options import Options
+
+MARKS = range(2, 9)
+EARTH = 8
+SPECIAL_KINDS = ("close", "black-hole", "double", "majority", "retrograde")
+
+
+class Card(NamedTuple):
+    kind: str
+    mark: int = 0
+    """0 on all but number cards."""
+
+    def __str__(self) -> str:
+        return str(self.mark or self.kind)
+
+
+def _numbers(*copies: int) -> tuple[Card, ...]:
+    return tuple(Card("number", mark) for mark, count in zip(MARKS, copies, strict=True) for _ in range(count))
+
+
+JOKER = Card("joker")
+SPECIALS = tuple(Card(kind) for kind in SPECIAL_KINDS for _ in range(2))
+NUMBERS = {
+    "shared": _numbers(2, 4, 4, 4, 4, 4, 5),
+    "personal": _numbers(2, 4, 6, 8, 10, 12, 7),
+}
+
+STEPS: dict[str, Callable[[int], int]] = {
+    "minus-3": lambda mark: mark - 3,
+    "minus-4": lambda mark: mark - 4,
+    "half": lambda mark: mark // 2,
+    "mark": lambda mark: mark,
+    "earth-1": lambda mark: 1 if mark == EARTH else mark,
+}
+
+
+def all_cards(options: Options) -> tuple[Card, ...]:
+    """What the deck is made of; under deck=personal, what the decks are dealt from."""
+    return NUMBERS[options["deck"]] + SPECIALS + (JOKER,) * int(options["jokers"])
+
+
+@cache
+def faces(step: str) -> Mapping[Card, View]:
+    """Each card as observations and events show it."""
+    return {
+        card: {"kind": card.kind, "mark": card.mark, "move": STEPS[step](card.mark) if card.mark else 0}
+        for card in (*NUMBERS["shared"], *SPECIALS, JOKER)
+    }
