@@ -74,7 +74,7 @@ class Reel:
     def _take_picture(self) -> View:
         state, story = self._state, self._story
         table = state.observe(self._seat)
-        picture = {
+        picture: View = {
             "seat": self._seat,
             "table": table,
             "scores": story.scores(table),

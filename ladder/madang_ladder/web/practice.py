@@ -1,0 +1,157 @@
+"""A person's seat against house bots. These matches have no clock, are not rated, and live only in memory."""
+
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from datetime import UTC, datetime
+
+from madang.bot import Bot, action_and_note, new_bot
+from madang.errors import UsageError, quoted
+from madang.v1 import arena_pb2
+from madang_games import Game, View
+from madang_games.chance import SEED_BYTES, bot_seed, commitment
+from madang_games.match import Match
+from madang_games.record import FORMAT, ClockRules, Decision, Record, SeatRecord
+from madang_house import HOUSE_BOTS, house_bot
+from madang_ladder.errors import NotFoundError, RefusedError
+from madang_ladder.web.reel import Reel, heading
+from madang_ladder.web.turns import turn_of
+
+PERSON = "Guest"
+MOST_TABLES = 200
+MOST_FOR_A_BROWSER = 3
+IDLE_SECONDS = 15 * 60
+"""When the room is full, a table that has been idle for this long gives way."""
+
+_SLICE_SECONDS = 0.2
+"""Bots stop after this long, and go on at the next request, so that tables take turns."""
+_CLOCK = ClockRules()
+
+
+def opponents(game: Game) -> list[str]:
+    return [name for name, bot in HOUSE_BOTS.items() if bot.any_game or game.id in bot.by_game]
+
+
+class Table:
+    """Not safe for two threads."""
+
+    def __init__(self, game: Game, players: int, preset: str, house: str, browser: str) -> None:
+        options = game.resolve(players, preset=preset)
+        source = house_bot(house, game.id)
+        self.id = secrets.token_hex(12)
+        self.browser = browser
+        self.game = game
+        self.seat = secrets.randbelow(players)
+        self.used_at = 0.0
+        self._seed = secrets.token_bytes(SEED_BYTES)
+        self._began = datetime.now(UTC)
+        self._names = [PERSON if seat == self.seat else f"house/{house}" for seat in range(players)]
+        self._match = Match(game, players, options, self._seed)
+        self._reel = Reel(game, players, options, self._seed, self.seat)
+        self._answers: dict[int, Decision] = {}
+        self._told = [0] * players
+        self._asked_at = time.monotonic()
+        self._bots: dict[int, Bot] = {}
+        for seat in set(range(players)) - {self.seat}:
+            start = arena_pb2.MatchStart(
+                match_id=self.id,
+                game=game.id,
+                options=options,
+                seat=seat,
+                players=players,
+                clock=arena_pb2.Clock(**asdict(_CLOCK)),
+                commitment=commitment(self._seed),
+                bot_seed=bot_seed(self._seed, seat),
+            )
+            self._bots[seat] = bot = new_bot(source, start)
+            bot.start(start)
+        self.heading = {**heading(game, options, self._names), "seat": self.seat}
+
+    def advance(self, seen: int, action: str | None) -> View:
+        """Plays the person's action, if any, and lets the bots answer. Returns the frames after the first `seen`.
+
+        An action from a page that is behind, such as a second click or a second tab, is dropped.
+        """
+        if action is not None and seen == len(self._reel.frames) and (legal := self._open_actions()):
+            if action not in legal:
+                raise UsageError(f"You may play {', '.join(legal)}; not {quoted(action)}.")
+            self._answer(self.seat, action, self._asked_at)
+        until = time.monotonic() + _SLICE_SECONDS
+        while self._match.choices and not self._open_actions() and time.monotonic() < until:
+            self._ask_a_bot()
+        return {"frames": self._reel.frames[seen:], "actions": self._open_actions(), "over": not self._match.choices}
+
+    def record(self) -> Record:
+        match = self._match
+        if match.choices:
+            raise RefusedError("This match is still in play. Its record comes at the end.")
+        seats = [
+            SeatRecord(bot=name, version=0, score=score, rank=rank, strikes=0, forfeited=False, forfeited_at=None)
+            for name, score, rank in zip(self._names, match.state.scores(), match.ranks(), strict=True)
+        ]
+        return Record(
+            format=FORMAT,
+            id=self.id,
+            game=self.game.id,
+            rules_version=self.game.rules_version,
+            options=dict(match.state.options),
+            clock=asdict(_CLOCK),
+            seed=self._seed.hex(),
+            commitment=commitment(self._seed),
+            played_at=self._began.isoformat(timespec="seconds"),
+            ladder=None,
+            round=None,
+            seats=seats,
+            decisions=match.decisions,
+        )
+
+    def _open_actions(self) -> list[str]:
+        return [] if self.seat in self._answers else list(self._match.choices.get(self.seat, ()))
+
+    def _ask_a_bot(self) -> None:
+        seat = next(seat for seat in self._match.choices if seat not in self._answers)
+        turn = turn_of(self._match, self.id, seat, self._told[seat], _CLOCK.move_ms)
+        self._told[seat] = len(self._match.state.history)
+        asked_at = time.monotonic()
+        answer = self._bots[seat].play(arena_pb2.Turn(turn_id=len(self._match.decisions) + 1, **turn))
+        self._answer(seat, action_and_note(answer)[0], asked_at)
+
+    def _answer(self, seat: int, action: str, asked_at: float) -> None:
+        ms = round((time.monotonic() - asked_at) * 1000, 1)
+        self._answers[seat] = {"seat": seat, "action": action, "ms": ms, "fallback": False}
+        if len(self._answers) == len(self._match.choices):
+            step = [self._answers.pop(seat) for seat in self._match.choices]
+            self._match.play(step)
+            self._reel.play(step)
+            self._asked_at = time.monotonic()
+
+
+class Room:
+    """All tables. Used from the event loop only."""
+
+    def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
+        self._now = now
+        self._tables: dict[str, Table] = {}
+
+    def add(self, table: Table) -> None:
+        by_idleness = sorted(self._tables.values(), key=lambda other: other.used_at)
+        own = [other for other in by_idleness if other.browser == table.browser]
+        if len(own) >= MOST_FOR_A_BROWSER:
+            del self._tables[own[0].id]
+        elif len(by_idleness) >= MOST_TABLES:
+            if self._now() - by_idleness[0].used_at < IDLE_SECONDS:
+                raise RefusedError(f"All {MOST_TABLES} practice tables are taken. Try again in a few minutes.")
+            del self._tables[by_idleness[0].id]
+        table.used_at = self._now()
+        self._tables[table.id] = table
+
+    def find(self, table_id: str, browser: str) -> Table:
+        table = self._tables.get(table_id)
+        if table is None or table.browser != browser:
+            raise NotFoundError(
+                "This browser has no such practice match. They are not stored: one is gone when the server restarts, "
+                f"or when you have begun {MOST_FOR_A_BROWSER} newer ones."
+            )
+        table.used_at = self._now()
+        return table
