@@ -4,6 +4,7 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
 from typing import Any, Self, TypeAlias
 
 from madang.errors import MadangError, UsageError, quoted, unknown
@@ -63,7 +64,7 @@ class State(ABC):
     def redeal(self, seat: int | None, chance: Chance) -> Self:
         """A copy in which all that is hidden from `seat` is dealt anew from `chance`, future shuffles too.
 
-        The seat's observation, events and legal actions stay the same.
+        The seat's observation, events and legal actions stay the same, and the new deal agrees with all of them.
         """
 
     def secrets(self) -> View:
@@ -122,6 +123,8 @@ class Game:
     """Goes up whenever a seed and its decisions could give another match."""
     proto_field: str = "custom"
     """The field of Turn and Event that carries this game's views."""
+    view_script: Traversable | None = None
+    """An ES module that draws the game in the replay viewer; see docs/web.md."""
 
     def resolve(self, players: int, options: Options | None = None, preset: str | None = None) -> dict[str, str]:
         """Every option's value: the given one, else the preset's, else the default. Raises `UsageError`."""

@@ -68,8 +68,8 @@ GAME = Game(
     players=range(2, 13),
     state=AstroRace,
     options=(
-        Number("pieces", 1, 20, _default_pieces, "Pieces for each player: 10; under arrival-order 10, 7 or 5."),
-        Number("jokers", 0, 8, _default_jokers, "Jokers in the deck: 3; under deck=personal none."),
+        Number("pieces", 1, 20, _default_pieces, "Pieces each. Under arrival-order: 7 for 3 players, 5 for more."),
+        Number("jokers", 0, 8, _default_jokers, "Jokers in the deck. Under deck=personal: none."),
         Number("max_rounds", 1, 1000, 200, "Rounds after which the match ends as it stands."),
         Choice("ending", ("credit", "play-out"), "The last player left in is credited, or plays on alone."),
         Choice("challenge", ("sealed", "join"), "join: after a call, those who passed are asked once more."),

@@ -1,0 +1,168 @@
+"""The clauses that whole matches are held to, step by step."""
+
+import json
+from collections.abc import Sequence
+from itertools import combinations, count
+
+from madang_games.conformance.leaks import check_nothing_hidden_is_seen
+from madang_games.conformance.trial import Setup, Trial, snapshot
+from madang_games.game import IllegalActionError, View
+
+_FEWEST_MATCHES = 2
+_ALWAYS_CHECKED = 10
+"""Steps at the start of a match. Later ones get the costly checks ever more rarely, so long matches stay cheap."""
+_SCORES = range(-(2**31), 2**31)
+
+
+def check_matches(setup: Setup, steps: int) -> None:
+    """The first match is played by the fallback, as when all seats forfeit, and the others at random."""
+    directions: set[bool] = set()
+    for number in count():
+        trial = Trial(setup, number)
+        with trial.running():
+            _play_through(trial, by_fallback=number == 0)
+            _check_same_again(trial)
+            _check_ranks(trial, directions)
+        if number:
+            steps -= max(len(trial.played), 1)
+        if steps <= 0 and number + 1 >= _FEWEST_MATCHES:
+            return
+
+
+def _play_through(trial: Trial, by_fallback: bool) -> None:
+    state, setup = trial.state, trial.setup
+    handed_out: list[tuple[View, str]] = []
+    known_actions = {"", "no such action"}
+    told = 0
+    while True:
+        _check_turn(trial)
+        for event, only in state.history[told:]:
+            handed_out.append((event, _check_view(trial, "An event", event)))
+            _check_event(trial, event, only)
+        told = len(state.history)
+        if not state.to_act() or trial.dice.randrange(len(trial.played) + 1) < _ALWAYS_CHECKED:
+            for view in (*map(state.observe, setup.viewers), state.secrets()):
+                handed_out.append((view, _check_view(trial, "An observation, or secrets(),", view)))
+            check_nothing_hidden_is_seen(trial)
+            _check_legal_actions_work(trial)
+            _check_illegal_actions_do_not(trial, known_actions)
+        if not state.to_act():
+            break
+        if len(trial.played) >= setup.longest_match:
+            how = "by the fallback" if by_fallback else "at random"
+            raise trial.error(f"The match does not end when played {how}. Give the game a limit of rounds.")
+        actions = {seat: state.fallback(seat) for seat in state.to_act()} if by_fallback else trial.random_actions()
+        known_actions.update(actions.values())
+        trial.play(actions)
+    for view, text in handed_out:
+        if json.dumps(view) != text:
+            raise trial.error(f"A view changed after it was handed out: copy the state's lists into it. It was {text}.")
+
+
+def _check_turn(trial: Trial) -> None:
+    seats = list(trial.state.to_act())
+    if seats != [seat for seat in range(trial.setup.players) if seat in seats]:
+        raise trial.error(f"to_act() must give seats in rising order, each once, not {seats}.")
+    for seat in seats:
+        legal = trial.state.legal_actions(seat)
+        if not legal:
+            raise trial.error(f"Seat {seat} is to act, but has no legal action.")
+        if not isinstance(legal, list | tuple) or len(set(legal)) < len(legal):
+            raise trial.error(f"Legal actions must be a list or a tuple that holds each once, not {legal!r}.")
+        for action in legal:
+            if not isinstance(action, str) or not action or action != " ".join(action.lower().split()):
+                raise trial.error(f"An action must be lower-case words with single spaces, not {action!r}.")
+        if (fallback := trial.state.fallback(seat)) not in legal:
+            raise trial.error(f"The fallback {fallback!r} of seat {seat} is not among its legal actions, {legal}.")
+
+
+def _check_view(trial: Trial, what: str, view: View) -> str:
+    """Returns its JSON."""
+    try:
+        text = json.dumps(view, allow_nan=False)
+    except (TypeError, ValueError):
+        text = "null"
+    if not isinstance(view, dict) or json.loads(text) != view:
+        raise trial.error(f"{what} must be a dict of JSON data, with lists for tuples and text for keys: {view!r}.")
+    return text
+
+
+def _check_event(trial: Trial, event: View, only: int | None) -> None:
+    if only not in trial.setup.viewers:
+        raise trial.error(f"The event {event} is only for {only!r}, which is not a seat.")
+    words = trial.setup.game.describe(event, [f"Seat {seat}" for seat in range(trial.setup.players)])
+    if not isinstance(words, str):
+        raise trial.error(f"describe() must give text for every event, but gave {words!r} for {event}.")
+
+
+def _check_legal_actions_work(trial: Trial) -> None:
+    state = trial.state
+    before = snapshot(state)
+    if snapshot(state.copy()) != before:
+        raise trial.error("copy() gives a state that differs from the original.")
+    others = trial.random_actions()
+    for seat in others:
+        for action in state.legal_actions(seat):
+            try:
+                state.copy().apply(others | {seat: action})
+            except Exception as error:
+                if snapshot(state) != before:
+                    break
+                raise trial.error(f"The legal action {action!r} of seat {seat} is not accepted: {error!r}.") from error
+    if snapshot(state) != before:
+        raise trial.error("Playing on a copy() changes the original. They must share nothing that changes.")
+
+
+def _check_illegal_actions_do_not(trial: Trial, known_actions: set[str]) -> None:
+    state, legal = trial.state, trial.random_actions()
+    attempts = [legal | {seat: "pass"} for seat in range(trial.setup.players + 1) if seat not in legal]
+    for seat in legal:
+        attempts.append({other: action for other, action in legal.items() if other != seat})
+        attempts += [legal | {seat: action} for action in sorted(known_actions - set(state.legal_actions(seat)))]
+    before = snapshot(state)
+    for actions in attempts:
+        try:
+            state.apply(actions)
+        except IllegalActionError:
+            continue
+        raise trial.error(f"The illegal actions {actions} were accepted. Override play(), and leave apply() alone.")
+    if snapshot(state) != before:
+        raise trial.error("An illegal action was refused, but changed the state.")
+
+
+def _check_same_again(trial: Trial) -> None:
+    again = trial.start()
+    try:
+        for actions in trial.played:
+            again.apply(actions)
+        if snapshot(again) == snapshot(trial.state):
+            return
+    except IllegalActionError:
+        pass
+    raise trial.error(
+        "The same seed and decisions gave another match. Take all chance from self.chance, keep nothing between "
+        "matches, and change the state only in play()."
+    )
+
+
+def _check_ranks(trial: Trial, directions: set[bool]) -> None:
+    """`directions` gathers, over all matches, whether it is the higher score that ranks better."""
+    scores = trial.state.scores()
+    if len(scores) != trial.setup.players or not all(type(score) is int and score in _SCORES for score in scores):
+        raise trial.error(f"scores() must give a whole number of at most 32 bits for each seat, not {scores}.")
+    # After forfeits, only the other seats are ranked.
+    for first in range(len(scores) + 1):
+        ranks = list(trial.state.rank(scores[first:]))
+        if fault := _rank_fault(scores[first:], ranks, directions):
+            raise trial.error(f"The ranks {ranks} do not agree with the scores {scores[first:]}: {fault}.")
+
+
+def _rank_fault(scores: Sequence[int], ranks: list[int], directions: set[bool]) -> str | None:
+    if len(ranks) != len(scores) or ranks != [1 + sum(other < rank for other in ranks) for rank in ranks]:
+        return "each rank must be 1 plus the number of better seats, as in 1, 1, 3"
+    for (score, rank), (other_score, other_rank) in combinations(zip(scores, ranks, strict=True), 2):
+        if rank != other_rank:
+            if score == other_score:
+                return "equal scores must share a rank"
+            directions.add((score > other_score) == (rank < other_rank))
+    return "higher scores must always rank better, or always worse" if len(directions) > 1 else None
