@@ -1,0 +1,1 @@
+"""The arena as a server: bots on one side, the ladder on the other."""

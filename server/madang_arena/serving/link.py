@@ -1,0 +1,89 @@
+"""The arena's standing stream to the ladder. It comes back by itself, and then says what the arena holds."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from typing import Any
+
+import grpc
+
+from madang.endpoint import Endpoint
+from madang.errors import MadangError
+from madang.v1.host_pb2 import FetchArchiveRequest, HostRequest, HostResponse
+from madang.v1.host_pb2_grpc import HostServiceStub
+
+LADDER_AWAY = "The server's ladder is not running just now. Try again shortly."
+
+_RETRY_SECONDS = 0.2
+_FRAME_BYTES = 16 << 20
+
+log = logging.getLogger(__name__)
+
+
+class Ladder:
+    """The way to the ladder, for any call."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        self.metadata = endpoint.metadata
+        self.channel = endpoint.async_channel()
+        self.stub = HostServiceStub(self.channel)
+
+    async def fetch_archive(self, archive: str) -> AsyncIterator[bytes]:
+        async for response in self.stub.FetchArchive(FetchArchiveRequest(archive=archive), metadata=self.metadata):
+            yield response.chunk
+
+
+class Link:
+    def __init__(self, ladder: Ladder) -> None:
+        self._ladder = ladder
+        self._queue: list[HostRequest] | None = None
+        self._ready = asyncio.Event()
+        self.up = asyncio.Event()
+
+    def send(self, request: HostRequest) -> None:
+        """Dropped while the link is down: `run`'s greeting makes up for all that matters."""
+        if self._queue is not None:
+            self._queue.append(request)
+            self._ready.set()
+
+    async def run(self, greet: Callable[[], None], receive: Callable[[HostResponse], None]) -> None:
+        """Calls `greet` at the start of each stream. Raises `MadangError` if the ladder will not have this arena."""
+        while True:
+            await self._ladder.channel.channel_ready()
+            call: Any = self._ladder.stub.Host(metadata=self._ladder.metadata)
+            writer = None
+            try:
+                self._queue = []
+                greet()
+                writer = asyncio.create_task(self._write(call, self._queue))
+                while (response := await call.read()) is not grpc.aio.EOF:
+                    receive(response)
+            except grpc.aio.AioRpcError as error:
+                if error.code() == grpc.StatusCode.ABORTED:
+                    raise MadangError("Another arena took this one's place at the ladder. Run only one.") from None
+                if error.code() in (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED):
+                    raise MadangError("The ladder refused this arena. Give both one MADANG_HOST_TOKEN.") from None
+            finally:
+                self._queue = None
+                call.cancel()
+                if writer:
+                    writer.cancel()
+            if self.up.is_set():
+                self.up.clear()
+                log.warning("The link to the ladder at %s dropped. Matches play on.", self._ladder.endpoint.server)
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _write(self, call: Any, queue: list[HostRequest]) -> None:
+        with suppress(grpc.RpcError, asyncio.InvalidStateError):  # The reader learns why.
+            while True:
+                while not queue:
+                    self._ready.clear()
+                    await self._ready.wait()
+                frame, size = HostRequest(), 0
+                while queue and size < _FRAME_BYTES:
+                    frame.MergeFrom(queue[0])
+                    size += queue.pop(0).ByteSize()
+                await call.write(frame)
+                self.up.set()

@@ -1,0 +1,49 @@
+"""Finds the right kind of seat for each bot in a spec."""
+
+import asyncio
+from collections.abc import Callable
+
+from madang.errors import MadangError
+from madang.v1 import host_pb2 as wire
+from madang_arena import system
+from madang_arena.entrants import Entrant, entrant
+from madang_arena.seats.base import AbsentSeat, Seat
+from madang_arena.serving.lobby import Lobby
+
+
+class Seating:
+    def __init__(self, lobby: Lobby) -> None:
+        self._lobby = lobby
+        self._house: dict[tuple[str, str], Entrant] = {}
+
+    def hello(self) -> wire.HostHello:
+        return wire.HostHello(hosted_slots=system.cores(), hosting_refused="This server runs no uploaded bots.")
+
+    async def seats(self, spec: wire.MatchSpec) -> list[Seat]:
+        seats: list[Seat] = []
+        try:
+            for seat in spec.seats:
+                seats.append(await self._seat(seat, spec.game))
+        except BaseException:
+            for made in seats:
+                made.discard()
+            raise
+        return seats
+
+    async def check(self, check: wire.Check, report: Callable[[wire.CheckReport], None]) -> None:
+        report(wire.CheckReport(check_id=check.check_id, stage=wire.CHECK_STAGE_BROKEN, reason="No hosting."))
+
+    async def close(self) -> None:
+        await asyncio.gather(*(bot.close() for bot in self._house.values()))
+
+    async def _seat(self, seat: wire.SeatSpec, game: str) -> Seat:
+        match seat.WhichOneof("player"):
+            case "connected":
+                return self._lobby.seat(seat.bot)
+            case "house":
+                if (seat.house, game) not in self._house:
+                    self._house[seat.house, game] = entrant(seat.house, game)
+                return await self._house[seat.house, game].seat()
+            case "absent":
+                return AbsentSeat("It was not connected.")
+        raise MadangError(f"This arena cannot seat {seat.bot}. Is it older than the ladder?")

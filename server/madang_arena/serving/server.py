@@ -1,0 +1,95 @@
+"""Starts and stops the arena's gRPC server."""
+
+import asyncio
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+import madang.v1
+from madang.endpoint import Endpoint
+from madang.errors import MadangError
+from madang_arena.clock import ArenaTime
+from madang_arena.serving.host import Host
+from madang_arena.serving.link import Ladder, Link
+from madang_arena.serving.lobby import Lobby
+from madang_arena.serving.play_service import SERVICE, PlayService
+from madang_arena.serving.relay import Relay, is_relayed
+from madang_arena.serving.seating import Seating
+
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),  # Or two servers would share a port without a word.
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+    ("grpc.max_concurrent_streams", 256),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 0
+
+
+def join_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+class Arena:
+    def __init__(self, settings: Settings) -> None:
+        """Takes the port, so that a refusal comes before anything else is started."""
+        self._settings = settings
+        self._server = grpc.aio.server(options=_OPTIONS)
+        address = join_address(settings.host, settings.port)
+        try:
+            self.port = self._server.add_insecure_port(address)
+        except RuntimeError:
+            raise MadangError(
+                f"Cannot listen on {address}: the port is in use, or the address is not this machine's. "
+                "Choose another with --port (0 picks a free one) or --host."
+            ) from None
+
+    @asynccontextmanager
+    async def serving(self, ladder_at: Endpoint) -> AsyncIterator[None]:
+        """Within, `failure` is a task that raises if the ladder turns this arena away."""
+        ladder, lobby, time = Ladder(ladder_at), Lobby(), ArenaTime()
+        self.link = Link(ladder)
+        seating = Seating(lobby)
+        self._host = Host(self.link, lobby, seating, time)
+        self._server.add_generic_rpc_handlers([PlayService(lobby, ladder).handler(), Relay(ladder)])
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        services = _public_services()
+        for name in services:
+            await self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        reflection.enable_server_reflection([*services, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
+        async with AsyncExitStack() as undo:
+            undo.push_async_callback(ladder.channel.close)
+            undo.push_async_callback(seating.close)
+            await self._server.start()
+            undo.push_async_callback(self._server.stop, grace=0.5)
+            undo.callback(lobby.end_all, grpc.StatusCode.UNAVAILABLE, "The server is stopping.")
+            self.failure = asyncio.create_task(self._host.run())
+            undo.callback(self.failure.cancel)
+            undo.push_async_callback(self._host.close)
+            yield
+
+    async def drain(self, seconds: float) -> None:
+        await self._health.enter_graceful_shutdown()
+        await self._host.drain(seconds)
+
+
+def _public_services() -> list[str]:
+    """Importing a file's stubs is also what lets reflection describe it."""
+    names = [module.name for module in pkgutil.iter_modules(madang.v1.__path__) if module.name.endswith("_pb2")]
+    files = [importlib.import_module(f"madang.v1.{name}").DESCRIPTOR for name in names]
+    services = [service.full_name for file in files for service in file.services_by_name.values()]
+    return [SERVICE, *(name for name in services if is_relayed(f"/{name}/"))]
