@@ -42,14 +42,21 @@ class Referee:
         """The decisions made so far in this step. They stay sealed until all are in."""
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
-        self._started: list[Place] = []
+        self._started = 0
+        self._announced = False
+
+    @property
+    def decisions(self) -> list[Decision]:
+        """Those that have been played. None that is still sealed."""
+        return self.match.decisions if self._started else []
 
     async def play(self) -> Outcome:
         """Plays the match, or raises `VoidMatchError`. Either way, call `announce` afterwards."""
         played_at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         try:
             with self.time.running():
-                self._guard(self._start)
+                if not self._over.done():
+                    self._guard(self._start)
                 await self._over
         finally:
             self._over.cancel()
@@ -62,9 +69,14 @@ class Referee:
 
     def announce(self, void: bool = False) -> None:
         """Tells the seats how the match ended, and lets them go."""
-        while self._started:
-            place = self._started.pop(0)
-            place.seat.end(place.end_message(void or not self.results))
+        if self._announced:
+            return
+        self._announced = True
+        for place in self.places:
+            if place.number < self._started:
+                place.seat.end(place.end_message(void or not self.results))
+            else:
+                place.seat.discard()
 
     def void(self, why: str) -> None:
         if not self._over.done():
@@ -99,7 +111,7 @@ class Referee:
         spec = self.spec
         self.match = Match(find_game(spec.game), len(self.places), spec.options, spec.seed)
         for place in self.places:
-            self._started.append(place)
+            self._started += 1
             place.seat.start(place)
         self._ask()
 

@@ -22,7 +22,7 @@ class Spec:
     round: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)  # asyncio.Runner takes the repr of a result, which would be slow.
 class Outcome:
     record: Record
     logs: list[str]

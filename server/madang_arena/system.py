@@ -1,6 +1,7 @@
 """Everything that differs between POSIX and Windows, outside the sandbox."""
 
 import asyncio
+import atexit
 import os
 import secrets
 import signal
@@ -16,13 +17,18 @@ T = TypeVar("T")
 _FAMILY_VARIABLE = "MADANG_FAMILY"
 
 
-def run(main: Coroutine[Any, Any, T]) -> T:
-    """`asyncio.run`, on the fastest event loop that this system has."""
+def runner() -> asyncio.Runner:
+    """On the fastest event loop that this system has."""
     if sys.platform == "win32":
-        return asyncio.run(main)
+        return asyncio.Runner()
     import uvloop
 
-    return uvloop.run(main)
+    return asyncio.Runner(loop_factory=uvloop.new_event_loop)
+
+
+def run(main: Coroutine[Any, Any, T]) -> T:
+    with runner() as loop:
+        return loop.run(main)
 
 
 def cores() -> int:
@@ -85,6 +91,7 @@ class Family:
             self.popen = Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **options)
         else:
             self.popen = subprocess.Popen(argv, start_new_session=True, **options)
+        _living.add(self)
 
     def kill(self) -> None:
         """Ends the first process. Whoever waits for it then calls `kill_the_rest`."""
@@ -102,6 +109,18 @@ class Family:
             with suppress(psutil.Error, OSError):
                 if process.environ().get(_FAMILY_VARIABLE) == self._mark:
                     process.kill()
+        _living.discard(self)
+
+
+_living: set[Family] = set()
+
+
+@atexit.register
+def _kill_the_living() -> None:
+    """For when a second Ctrl-C cuts the orderly end short."""
+    for family in list(_living):
+        family.kill()
+        family.kill_the_rest()
 
 
 def describe_exit(status: int) -> str:

@@ -50,6 +50,7 @@ def find_server(server: str | None, token: str | None, ca: Path | None, data: Pa
     """
     from madang_cli.flags import DEFAULT_DATA
 
+    ca_file = str(ca.resolve()) if ca else ""
     places = [login_file(), data / "server.json"]
     for place in places if data == DEFAULT_DATA else reversed(places):
         if server and token and ca:
@@ -57,13 +58,13 @@ def find_server(server: str | None, token: str | None, ca: Path | None, data: Pa
         saved = read_settings(place)
         if saved.get("address") and server in (None, saved["address"]):
             token = token or saved.get("token") or saved.get("admin_token", "")
-            return Endpoint(saved["address"], token.strip(), str(ca or saved.get("ca", "")))
+            return Endpoint(saved["address"], token.strip(), ca_file or saved.get("ca", ""))
     if not server:
         raise MadangError(
             f"No server is known: {data / 'server.json'} does not exist. Pass --server HOST:PORT, "
             "or start one with: madang serve"
         )
-    return Endpoint(server, (token or "").strip(), str(ca or ""))
+    return Endpoint(server, (token or "").strip(), ca_file)
 
 
 @contextmanager

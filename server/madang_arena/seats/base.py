@@ -39,6 +39,9 @@ class Seat(ABC):
     def end(self, match_end: Message) -> None:  # noqa: B027
         """The last call, for a void match too."""
 
+    def discard(self) -> None:  # noqa: B027
+        """The only call, if the match is given up before this seat starts."""
+
 
 class AbsentSeat(Seat):
     """A bot that forfeits at the start."""

@@ -65,7 +65,7 @@ class BotProcess:
         self.log = Log()
         self.on_move: Callable[[int, str, str], None] = lambda turn_id, action, note: None
         self.on_exit: Callable[[str], None] = lambda why: None
-        self.exit_reason: str | None = None
+        self.exit_reason = ""
         """A sentence, from when the process has ended or is being ended."""
         self.chatter = 0
         """Bytes on standard output that were not moves."""
@@ -145,7 +145,7 @@ class BotProcess:
         if self._overlong and lines:
             self._overlong = False
             self._chat([lines.pop(0), b""])
-        chat = []
+        chat: list[bytes] = []
         for line in lines:
             if b"{" in line and len(line) <= LONGEST_LINE:
                 cost += _LINE_COST

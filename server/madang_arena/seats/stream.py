@@ -43,8 +43,8 @@ class Stream:
             self._ready.set()
 
     async def next_frame(self) -> bytes:
-        """Whatever is ready, as soon as anything is."""
-        while not self._queue:
+        """Whatever is ready, as soon as anything is. Empty once the stream has ended and all is sent."""
+        while not (self._queue or self.ended.done()):
             self._ready.clear()
             await self._ready.wait()
         if self._queued <= _FRAME_BYTES:
@@ -58,6 +58,7 @@ class Stream:
     def end(self, code: grpc.StatusCode, details: str) -> None:
         if not self.ended.done():
             self.ended.set_result((code, details))
+            self._ready.set()
 
 
 class ConnectedBot:

@@ -1,0 +1,142 @@
+"""Plays many local matches, in this process or on several cores, and gives the outcomes in order."""
+
+import asyncio
+import multiprocessing
+import secrets
+import signal
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass
+from itertools import cycle
+from multiprocessing.connection import Connection
+
+from madang.errors import MadangError
+from madang_arena import system
+from madang_arena.clock import ArenaTime
+from madang_arena.entrants import Entrant, LocalBot, bot_name, entrant
+from madang_arena.referee import play_match
+from madang_arena.spec import Outcome, Spec
+from madang_games import Options
+from madang_games.chance import SEED_BYTES, seed_from_text
+from madang_games.record import ClockRules
+
+_PLANS_AHEAD = 8
+"""For each worker, so that none waits for the slowest."""
+_SECONDS_TO_STOP = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: Spec
+    seating: Sequence[int]
+    """By seat, the index of the bot that takes it."""
+
+
+def rotation(players: int, number: int) -> list[int]:
+    """The seating of match `number`: the first is as given, and each later one moves everybody on by a seat."""
+    return [(seat - number) % players for seat in range(players)]
+
+
+def rotated(
+    game: str, options: Options, clock: ClockRules, bots: Sequence[LocalBot], matches: int, seed: str | None
+) -> Iterator[Plan]:
+    for number in range(matches):
+        dealt = secrets.token_bytes(SEED_BYTES) if seed is None else seed_from_text(seed, number)
+        seating = rotation(len(bots), number)
+        names = [bot_name(bots[index]) for index in seating]
+        yield Plan(
+            Spec(id=secrets.token_hex(5), game=game, options=options, seed=dealt, clock=clock, bots=names), seating
+        )
+
+
+def play_series(
+    game: str, bots: Sequence[LocalBot], plans: Iterable[Plan], jobs: int = 1
+) -> Generator[Outcome, None, None]:
+    """Plans are drawn as they are needed. Close the generator to stop early: no process outlives that."""
+    return _play_here(game, bots, plans) if jobs == 1 else _play_in_workers(game, bots, plans, jobs)
+
+
+def _play_here(game: str, bots: Sequence[LocalBot], plans: Iterable[Plan]) -> Generator[Outcome, None, None]:
+    entrants, time = [entrant(bot, game) for bot in bots], ArenaTime()
+    with system.runner() as loop:
+        try:
+            for plan in plans:
+                yield loop.run(_play(plan, entrants, time))
+        finally:
+            loop.run(_close(entrants))
+
+
+async def _play(plan: Plan, entrants: Sequence[Entrant], time: ArenaTime) -> Outcome:
+    seats = [await entrants[index].seat() for index in plan.seating]
+    return await play_match(plan.spec, seats, time)
+
+
+async def _close(entrants: Sequence[Entrant]) -> None:
+    await asyncio.gather(*(entrant.close() for entrant in entrants))
+
+
+def _play_in_workers(
+    game: str, bots: Sequence[LocalBot], plans: Iterable[Plan], jobs: int
+) -> Generator[Outcome, None, None]:
+    context = multiprocessing.get_context("spawn")
+    pipes, workers = [], []
+    try:
+        # Workers inherit this, so Ctrl-C reaches only us, and we stop them in order.
+        on_ctrl_c = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            for _ in range(jobs):
+                ours, theirs = context.Pipe()
+                pipes.append(ours)
+                worker = context.Process(target=_work, args=(game, bots, theirs))
+                worker.start()
+                workers.append(worker)
+                theirs.close()
+        finally:
+            signal.signal(signal.SIGINT, on_ctrl_c)
+        awaited: deque[Connection] = deque()
+        for plan, pipe in zip(plans, cycle(pipes)):
+            with suppress(ConnectionError):  # What it sent before it stopped says why.
+                pipe.send(plan)
+            awaited.append(pipe)
+            if len(awaited) >= jobs * _PLANS_AHEAD:
+                yield _receive(awaited.popleft())
+        while awaited:
+            yield _receive(awaited.popleft())
+    except BaseException:
+        for worker in workers:
+            worker.terminate()
+        raise
+    finally:
+        for pipe in pipes:
+            pipe.close()
+        for worker in workers:
+            worker.join(_SECONDS_TO_STOP)
+            worker.kill()
+
+
+def _receive(pipe: Connection) -> Outcome:
+    try:
+        result: Outcome | MadangError = pipe.recv()
+    except (EOFError, ConnectionError):
+        raise MadangError("A process that was playing matches died. Try --jobs 1 to see why.") from None
+    if isinstance(result, MadangError):
+        raise result
+    return result
+
+
+def _work(game: str, bots: Sequence[LocalBot], pipe: Connection) -> None:
+    system.stop_as_on_ctrl_c()
+    with suppress(KeyboardInterrupt, ConnectionError):
+        try:
+            with closing(_play_here(game, bots, _plans_from(pipe))) as outcomes:
+                for outcome in outcomes:
+                    pipe.send(outcome)
+        except MadangError as error:
+            pipe.send(error)
+
+
+def _plans_from(pipe: Connection) -> Iterator[Plan]:
+    with suppress(EOFError):
+        while True:
+            yield pipe.recv()

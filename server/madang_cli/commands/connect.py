@@ -1,0 +1,41 @@
+"""madang connect"""
+
+from typing import Annotated
+
+import typer
+
+from madang_cli import flags
+from madang_cli.commands import AUTHOR
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=AUTHOR)
+def connect(
+    bot: Annotated[str, typer.Argument(help='A file, a folder, a zip, "a command", or house:basic.')],
+    ladder: Annotated[
+        list[str] | None, typer.Option(help="May be repeated.", show_default="the server's only ladder")
+    ] = None,
+    name: Annotated[str | None, typer.Option(help="The bot's name.", show_default="its file's")] = None,
+    concurrency: Annotated[int, typer.Option(min=1, max=256, help="Matches to play at once.")] = 1,
+    server: flags.Server = None,
+    token: flags.Token = None,
+    ca: flags.Ca = None,
+    data: flags.Data = flags.DEFAULT_DATA,
+) -> None:
+    """Play on a ladder from this machine, until Ctrl-C."""
+    from pathlib import PurePath
+
+    from madang.v1.arena_pb2 import Hello
+    from madang_arena import programs, system
+    from madang_arena.entrants import house_name, house_program
+    from madang_cli.connecting import only_ladder, play_connected
+    from madang_cli.remote import find_server
+    from madang_cli.terminal import note
+
+    system.stop_as_on_ctrl_c()
+    program = house_program(house) if (house := house_name(bot)) else programs.load(bot, note)
+    endpoint = find_server(server, token, ca, data)
+    name = name or PurePath(program.name).stem.replace(" ", "-")
+    hello = Hello(bot=name, ladders=ladder or [only_ladder(endpoint)], max_concurrent_matches=concurrency)
+    raise typer.Exit(play_connected(program, endpoint, hello))
