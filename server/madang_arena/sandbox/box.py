@@ -22,14 +22,19 @@ class Box:
         self.process = process
         """Only `close` may wait for it: until then its id, which is the group's too, cannot go to a stranger."""
         self.core: int | None = None
+        self.has_run = False
+        """Since `broken_limit` last looked."""
+        self._running = False
         self._cleanup = cleanup
         self._closing = threading.Lock()
 
     def suspend(self) -> None:
         self._signal(signal.SIGSTOP)
+        self._running = False
 
     def resume(self, core: int) -> None:
         self.core = core
+        self._running = self.has_run = True
         self._signal(signal.SIGCONT)
 
     def kill(self) -> None:
@@ -108,6 +113,8 @@ class Sandbox(Box):
         with self._closing:
             if self.process.returncode is not None:
                 return ""
+            self.has_run = False
+            self.has_run |= self._running
             if self.cgroup and self.cgroup.ran_out_of_memory():
                 return self.limits.too_much_memory
             return self.limits.broken_by(self._usage())

@@ -6,16 +6,15 @@ import platform
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from madang_arena.sandbox import cgroups, diagnosis, python, seccomp
 from madang_arena.sandbox.box import Box, Sandbox, wait_readable
-from madang_arena.sandbox.launcher import Launcher, SandboxError, environment, popen
+from madang_arena.sandbox.launcher import Job, Launcher, SandboxError, popen
 from madang_arena.sandbox.limits import MOST_OPEN_FILES, Limits
 from madang_arena.sandbox.mounts import BOT_FOLDER, BOT_ID, SYSTEM_PATH, mount_arguments, small_files
 from madang_arena.sandbox.toolchains import Toolchain
@@ -29,7 +28,7 @@ _DROP_ROOT = f"setpriv --reuid={BOT_ID} --regid={BOT_ID} --clear-groups --inh-ca
 # watch: whatever fails before is the server's fault, and whatever fails after is the bot's. Shells differ on -u and -p.
 _GATE = (
     "ulimit -c 0 && ulimit -S -s 8192 && ulimit -n {files} && ulimit -d {data_kb} && "
-    '{{ ulimit -u {processes} 2>/dev/null || ulimit -p {processes}; }} && echo && read -r _ && exec "$@"'
+    "{{ ulimit -u {processes} 2>/dev/null || ulimit -p {processes}; }} && echo && read -r _"
 )
 
 
@@ -40,7 +39,7 @@ class Bubblewrap(Launcher):
         self._program = diagnosis.find_bubblewrap()
         self._mounts = mount_arguments(toolchains, packages, hidden)
         folders = (f"{python.PREFIX}/bin", *(str(toolchain.programs) for toolchain in toolchains), *SYSTEM_PATH)
-        self._path = ":".join(sorted(dict.fromkeys(folders), key=SYSTEM_PATH.__contains__))
+        self.path = ":".join(sorted(dict.fromkeys(folders), key=SYSTEM_PATH.__contains__))
         # The kernel limits no process of root's, and lets it read what others may not.
         self._drops_root = os.geteuid() == 0 and any(BOT_ID in ids for ids in _ids("uid_map"))
         # bubblewrap dies with the thread that started it, so one lasting thread starts them all.
@@ -54,16 +53,16 @@ class Bubblewrap(Launcher):
             self.close()
             raise
 
-    def start(self, command: Sequence[str], folder: Path, limits: Limits, core: int, *, writable: bool = False) -> Box:
+    def start(self, job: Job, core: int) -> Box:
         with ExitStack() as on_failure:
             cleanup = on_failure.enter_context(ExitStack())
             try:
-                process, first = self._launch(command, None if writable else folder, limits, core, cleanup, on_failure)
-                box = Sandbox(process, cleanup, limits, first)
+                process, first = self._launch(job, core, cleanup, on_failure)
+                box = Sandbox(process, cleanup, job.limits, first)
                 box.watch_disk("/tmp")
-                box.folder = box.watch_disk(BOT_FOLDER) if writable else folder
-                if writable:
-                    self._fill(box.folder, folder)
+                box.folder = box.watch_disk(BOT_FOLDER) if job.writable else job.folder
+                if job.writable:
+                    self._fill(box.folder, job.folder)
                 self._restrain(box, cleanup)
                 box.suspend()
                 box.core = core
@@ -80,9 +79,9 @@ class Bubblewrap(Launcher):
     def _try(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             Path(folder).chmod(0o755)
-            command = [sys.executable, "-S", "-c", ""]
+            command = ["python3", "-S", "-c", ""]
             core = min(os.sched_getaffinity(0))
-            box = self.start(command, Path(folder), Limits(memory_mb=256, processes=16, disk_mb=1), core)
+            box = self.start(Job(command, Path(folder), Limits(memory_mb=256, processes=16, disk_mb=1)), core)
             try:
                 box.resume(core)
                 if box.wait() != 0:
@@ -91,13 +90,7 @@ class Bubblewrap(Launcher):
                 box.close()
 
     def _launch(
-        self,
-        command: Sequence[str],
-        folder: Path | None,
-        limits: Limits,
-        core: int,
-        cleanup: ExitStack,
-        on_failure: ExitStack,
+        self, job: Job, core: int, cleanup: ExitStack, on_failure: ExitStack
     ) -> tuple[subprocess.Popen[bytes], int]:
         """Returns bubblewrap, waiting at the gate, and the id of the sandbox's process 1."""
         with ExitStack() as ours, ExitStack() as theirs:
@@ -125,15 +118,15 @@ class Bubblewrap(Launcher):
                 words += ["--userns-block-fd", mapped_argument, *_KEEP_SETUID.split()]
             else:
                 words += ["--uid", str(BOT_ID), "--gid", str(BOT_ID), "--cap-drop", "ALL"]
-            disk = ["--perms", "1777", "--size", str(limits.disk_ceiling), "--tmpfs"]
+            disk = ["--perms", "1777", "--size", str(job.limits.disk_ceiling), "--tmpfs"]
             words += [*disk, "/tmp", *self._mounts, "--proc", "/proc", "--remount-ro", "/proc"]
-            words += ["--ro-bind", str(folder), BOT_FOLDER] if folder else [*disk, BOT_FOLDER]
+            words += [*disk, BOT_FOLDER] if job.writable else ["--ro-bind", str(job.folder.absolute()), BOT_FOLDER]
             for path, text in small_files().items():
                 words += ["--perms", "0644", "--file", holding(text.encode()), path]
             words += ["--remount-ro", "/", "--chdir", BOT_FOLDER]
-            for name, value in environment(limits, "/tmp", self._path).items():
+            for name, value in {"HOME": "/tmp", "TMPDIR": "/tmp", "PATH": self.path}.items():
                 words += ["--setenv", name, value]
-            words += ["--", *self._gated(command, limits)]
+            words += ["--", *self._gated(job)]
 
             def spawn() -> subprocess.Popen[bytes]:
                 os.sched_setaffinity(0, (core,))  # This thread's only. The sandbox inherits it.
@@ -150,12 +143,13 @@ class Bubblewrap(Launcher):
             _read(process.stdout.fileno(), process, until=b"\n")
             return process, first
 
-    def _gated(self, command: Sequence[str], limits: Limits) -> list[str]:
+    def _gated(self, job: Job) -> list[str]:
+        """Nothing of the job's, not even its environment, takes effect before the gate."""
+        limits = job.limits
         gate = _GATE.format(
             files=MOST_OPEN_FILES, data_kb=limits.data_ceiling // 1024, processes=limits.process_ceiling
         )
-        own = [word.replace(sys.executable, python.EXECUTABLE) for word in command]
-        return [*(_DROP_ROOT.split() if self._drops_root else ()), "/bin/sh", "-c", gate, "bot", *own]
+        return [*(_DROP_ROOT.split() if self._drops_root else ()), "/bin/sh", "-c", f"{gate} && {job.script()}", "bot"]
 
     def _fill(self, inside: Path, folder: Path) -> None:
         shutil.copytree(folder, inside, symlinks=True, dirs_exist_ok=True)

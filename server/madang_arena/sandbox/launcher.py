@@ -1,13 +1,15 @@
 """What starts a bot's processes, with or without a sandbox."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,32 +22,42 @@ class SandboxError(MadangError):
     """The sandbox did not start. It is never the bot's fault."""
 
 
+@dataclass(frozen=True)
+class Job:
+    command: Sequence[str]
+    folder: Path
+    limits: Limits
+    env: Mapping[str, str] = field(default_factory=dict)
+    writable: bool = False
+    """Whether it runs in a copy of the folder that it may change."""
+
+    def script(self) -> str:
+        """Shell code that becomes the command, so that one that is missing fails as the bot and not as the server."""
+        # Runtimes size their heaps by the machine unless they are told.
+        heap_mb = self.limits.memory_mb * 7 // 10
+        java = ["-Xms16m", f"-Xmx{heap_mb}m"]
+        env = {"LANG": "C.UTF-8", "GOMEMLIMIT": f"{heap_mb}MiB", "NODE_OPTIONS": f"--max-old-space-size={heap_mb}"}
+        program, *arguments = self.command
+        if program == "java":
+            arguments = [*java, *arguments]
+        else:
+            env["JAVA_TOOL_OPTIONS"] = " ".join(java)  # The JVM remarks on this in the log.
+        exports = [f"{name}={value}" for name, value in {**env, **self.env}.items()]
+        return f"export {shlex.join(exports)} && exec {shlex.join([program, *arguments])}"
+
+
 class Launcher(ABC):
     description: str
+    confines = True
+    path: str
+    """The bots' PATH."""
 
     @abstractmethod
-    def start(self, command: Sequence[str], folder: Path, limits: Limits, core: int, *, writable: bool = False) -> Box:
-        """Blocks. The command will run in the folder or, if `writable`, in a copy of it."""
+    def start(self, job: Job, core: int) -> Box:
+        """Blocks."""
 
     def close(self) -> None:  # noqa: B027
         """Once every box is closed."""
-
-
-def environment(limits: Limits, home: str, path: str) -> dict[str, str]:
-    """All that a bot finds in its environment. Runtimes size their heaps by the machine unless they are told."""
-    heap_mb = limits.memory_mb * 7 // 10
-    return {
-        "HOME": home,
-        "TMPDIR": home,
-        "PATH": path,
-        "LANG": "C.UTF-8",
-        "GOMEMLIMIT": f"{heap_mb}MiB",
-        "GOPROXY": "off",
-        "GOTOOLCHAIN": "local",
-        "CARGO_NET_OFFLINE": "true",
-        "JAVA_TOOL_OPTIONS": f"-Xms16m -Xmx{heap_mb}m",
-        "NODE_OPTIONS": f"--max-old-space-size={heap_mb}",
-    }
 
 
 def popen(command: Sequence[str], cleanup: ExitStack, **options: Any) -> subprocess.Popen[bytes]:
@@ -60,26 +72,22 @@ def popen(command: Sequence[str], cleanup: ExitStack, **options: Any) -> subproc
 
 
 class Trusting(Launcher):
-    """Runs uploads with all the rights of the server, for an operator who has said so."""
+    """Runs code with all the rights of the server: its own, or uploads if the operator has said so."""
 
     description = "none: this server trusts uploads, and limits only their time and output"
+    confines = False
 
-    def start(self, command: Sequence[str], folder: Path, limits: Limits, core: int, *, writable: bool = False) -> Box:
+    def __init__(self) -> None:
+        self.path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+
+    def start(self, job: Job, core: int) -> Box:
         with ExitStack() as cleanup:
             home = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="madang-", ignore_cleanup_errors=True))
-            if writable:
-                folder = shutil.copytree(folder, Path(home, "bot"), symlinks=True)
-            path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-            rustup = {"RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup"))}
-            # Through a shell, so that a command that is missing fails as the bot and not as the server.
+            folder = shutil.copytree(job.folder, Path(home, "bot"), symlinks=True) if job.writable else job.folder
+            rustup = os.environ.get("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # noqa: PTH111
+            env = {"HOME": home, "TMPDIR": home, "PATH": self.path, "RUSTUP_HOME": rustup}
             # In the server's session, so that the kernel hangs up on a suspended bot when the server dies.
-            process = popen(
-                ["/bin/sh", "-c", 'exec "$@"', "bot", *command],
-                cleanup,
-                cwd=folder,
-                env=environment(limits, home, path) | rustup,
-                process_group=0,
-            )
+            process = popen(["/bin/sh", "-c", job.script()], cleanup, cwd=folder, env=env, process_group=0)
             box = Box(process, cleanup.pop_all())
         box.folder = folder
         box.suspend()

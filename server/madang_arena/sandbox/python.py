@@ -27,6 +27,8 @@ class Packages:
     """What the bots' site-packages holds, by name."""
     versions: dict[str, str] = field(default_factory=dict)
     """Of the libraries that the operator chose."""
+    modules: list[str] = field(default_factory=list)
+    """What those libraries are imported as."""
     _seen: set[str] = field(default_factory=set)
 
     def add_module(self, name: str) -> None:
@@ -73,6 +75,8 @@ def find_packages(libraries: Iterable[str]) -> Packages:
                 f"Hosted bots are to get the library {quoted(name)}, which is not installed. "
                 f"Install it with pip for {sys.executable}, or take it off the list."
             ) from None
+        found = (path.name.removesuffix(".py") for path in _top_level(importlib.metadata.distribution(name)))
+        packages.modules += filter(str.isidentifier, found)
     for name in ("madang", *_SDK_NEEDS, *packages.versions):
         packages.add_distribution(name)
     for game in importlib.metadata.entry_points(group="madang.games"):

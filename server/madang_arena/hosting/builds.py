@@ -1,0 +1,141 @@
+"""From an archive's hash to a bot that is ready to run, built once."""
+
+import asyncio
+import hashlib
+import json
+import os
+import re
+import shlex
+import shutil
+import sys
+from collections.abc import AsyncIterator, Callable
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
+
+from madang.errors import MadangError, quoted
+from madang_arena.hosting import prepare
+from madang_arena.hosting.cache import BOT, Build, Cache
+from madang_arena.hosting.export import ExportError, export
+from madang_arena.hosting.machine import Machine
+from madang_arena.hosting.runner import Runner
+from madang_arena.hosting.settings import HostingSettings
+from madang_arena.log import Log
+from madang_arena.programs import Recipe
+from madang_arena.sandbox import Job, Trusting
+from madang_arena.sandbox.limits import MB
+
+Fetch: TypeAlias = Callable[[str], AsyncIterator[bytes]]
+
+_SECONDS_FOR_A_CHUNK = 60
+_LONGEST_SCRIPT = 100_000
+"""Linux takes no argument over 128 KiB."""
+
+
+class BuildError(MadangError):
+    """The upload is at fault."""
+
+    def __init__(self, reason: str, log: str = "") -> None:
+        super().__init__(reason)
+        self.log = log
+
+
+class Builds:
+    def __init__(self, settings: HostingSettings, machine: Machine, runner: Runner, fetch: Fetch) -> None:
+        self._settings, self._machine, self._runner, self._fetch = settings, machine, runner, fetch
+        self._cache = Cache(settings.cache, settings.cache_mb * MB)
+        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._bytecode_written = False
+
+    async def get(self, archive: str) -> Build:
+        """Raises `BuildError` if the upload is at fault. Any other error is the server's."""
+        if not re.fullmatch("[0-9a-f]{64}", archive):
+            raise MadangError(f"{quoted(archive)} is not an archive's SHA-256.")
+        key = f"{archive}-{self._machine.fingerprint}"
+        async with self._locks.setdefault(key, asyncio.Lock()):
+            if build := await self._runner.in_thread(self._cache.find, key):
+                return build
+            return await self._runner.spawn(self._make(archive, key))
+
+    async def _make(self, archive: str, key: str) -> Build:
+        runner, log = self._runner, Log()
+        draft = await runner.in_thread(self._cache.draft)
+        try:
+            await self._download(archive, draft / prepare.UPLOAD)
+            prepared = await self._prepare(draft)
+            recipe = Recipe.from_json(prepared["recipe"])
+            for remark in prepared["remarks"]:
+                log.remark(remark)
+            entry = draft / "entry"
+            entry.mkdir()
+            size = await self._build(recipe, draft / prepare.SOURCE, prepared["size"], entry / BOT, log)
+            return await runner.in_thread(self._cache.keep, key, entry, recipe, log.text(), size)
+        except ExportError as error:
+            raise BuildError(f"The build {error}.", log.text()) from None
+        finally:
+            await runner.in_thread(self._cache.discard, draft)
+
+    async def _download(self, archive: str, path: Path) -> None:
+        digest, most = hashlib.sha256(), self._settings.archive_limits.size
+        with path.open("wb") as file:
+
+            def store(chunk: bytes) -> None:
+                digest.update(chunk)
+                file.write(chunk)
+
+            chunks = aiter(self._fetch(archive))
+            while (chunk := await asyncio.wait_for(anext(chunks, None), _SECONDS_FOR_A_CHUNK)) is not None:
+                if file.tell() + len(chunk) > most:
+                    raise BuildError(f"The upload is over this arena's limit of {most:,} bytes.")
+                await self._runner.in_thread(store, chunk)
+        if digest.hexdigest() != archive:
+            raise MadangError(f"The archive {archive} came with another hash: it is damaged in store or on the way.")
+
+    async def _prepare(self, draft: Path) -> dict[str, Any]:
+        limits = json.dumps(asdict(self._settings.archive_limits))
+        if problem := await self._run_own_python(draft, "-m", prepare.__name__, limits):
+            raise MadangError(f"Unpacking the upload {problem}")
+        prepared: dict[str, Any] = json.loads(await self._runner.in_thread((draft / prepare.RESULT).read_bytes))
+        if "refused" in prepared:
+            raise BuildError(prepared["refused"])
+        return prepared
+
+    async def _run_own_python(self, folder: Path, *arguments: str) -> str:
+        """Returns what went wrong, if anything."""
+        env = {"PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path)}
+        job, log = Job([sys.executable, "-P", *arguments], folder, self._settings.build_limits, env), Log()
+        async with self._runner.started(job, log, Trusting()) as process:
+            problem = await self._runner.finish(process, max(self._settings.build_seconds, 60))
+        return problem and f"{problem}: {log.text().strip().rpartition(chr(10))[2]}"
+
+    async def _build(self, recipe: Recipe, source: Path, size: int, target: Path, log: Log) -> int:
+        """Returns the size of the result."""
+        runner, limits = self._runner, self._settings.build_limits
+        limits = replace(limits, disk_mb=limits.disk_mb + size // MB)
+        steps = " && ".join(shlex.join(step) for step in recipe.build)
+        command = ("/bin/sh", "-c", f"exec </dev/null >&2; {steps}")
+        job = Job(command, source, limits, {**recipe.env, **recipe.build_env}, writable=True)
+        self._check_runnable(recipe, job)
+        if recipe.language == "python" and not self._bytecode_written:
+            # Some installers write no bytecode and a bot cannot, so each match would compile the libraries anew.
+            self._bytecode_written = True
+            await self._run_own_python(source.parent, "-c", f"import {', '.join(self._machine.modules)}")
+        if not recipe.build:
+            log.remark(f"Nothing to build. The bot runs as: {shlex.join(recipe.run)}")
+            return await runner.on_a_core(export, source, target, limits.disk_ceiling)
+        log.remark(f"Building: {steps[:1000]}")
+        async with runner.started(job, log) as process:
+            if problem := await runner.finish(process, self._settings.build_seconds):
+                raise BuildError(f"The build {problem}.", log.text())
+            return await runner.on_a_core(export, process.box.folder, target, limits.disk_ceiling)
+
+    def _check_runnable(self, recipe: Recipe, build: Job) -> None:
+        for script in (build.script(), replace(build, command=recipe.run).script()):
+            if len(os.fsencode(script)) > _LONGEST_SCRIPT or "\0" in script:
+                raise BuildError("The bot's commands are too long, or hold a NUL. Put them in a script.")
+        for tool in recipe.tools:
+            if tool not in ("python", "python3") and not shutil.which(tool, path=self._runner.launcher.path):
+                raise BuildError(
+                    f"This server has no {quoted(tool)}. See what it has with madang limits, or submit a Linux binary."
+                )

@@ -1,0 +1,48 @@
+"""What this machine can offer hosted bots."""
+
+import hashlib
+import platform
+import sys
+from dataclasses import dataclass
+
+from madang import __version__
+from madang_arena.hosting.cores import choose_cores
+from madang_arena.hosting.settings import HostingSettings
+from madang_arena.sandbox import Bubblewrap, Launcher, SandboxError, Trusting
+from madang_arena.sandbox.python import find_packages
+from madang_arena.sandbox.toolchains import find_toolchains
+
+
+@dataclass(frozen=True)
+class Machine:
+    launcher: Launcher | None
+    no_sandbox: str
+    """Why there is no sandbox, and the cure. Empty if there is one."""
+    cores: list[int]
+    toolchains: dict[str, str]
+    """Versions, by language."""
+    libraries: dict[str, str]
+    """Versions, by name."""
+    modules: list[str]
+    """What Python bots are likely to import."""
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes when earlier builds may no longer run, or were made without a sandbox."""
+        facts = (__version__, platform.machine(), self.toolchains, bool(self.no_sandbox))
+        return hashlib.sha256(repr(facts).encode()).hexdigest()[:8]
+
+
+def survey(settings: HostingSettings) -> Machine:
+    """Blocks while it tries the sandbox. Raises `UsageError` if a chosen library is not installed."""
+    packages, toolchains = find_packages(settings.libraries), find_toolchains()
+    launcher: Launcher | None
+    try:
+        launcher = Bubblewrap(toolchains.values(), packages.entries, (*settings.hidden, settings.cache))
+        no_sandbox = ""
+    except SandboxError as error:
+        launcher = Trusting() if settings.trust_uploads and sys.platform != "win32" else None
+        no_sandbox = str(error)
+    versions = {"python": platform.python_version()} | {name: found.version for name, found in toolchains.items()}
+    modules = ["madang", "madang_games", *packages.modules]
+    return Machine(launcher, no_sandbox, choose_cores(settings.cores), versions, packages.versions, modules)

@@ -1,0 +1,97 @@
+"""A seat for an uploaded bot: a fresh sandbox, which runs only while its clock does."""
+
+import asyncio
+from functools import partial
+
+from madang_arena.hosting.cache import Build
+from madang_arena.hosting.cores import Claim
+from madang_arena.hosting.runner import HostedProcess, Runner
+from madang_arena.place import Message, Place, Turn
+from madang_arena.sandbox import Job, Limits
+from madang_arena.seats.base import Seat
+from madang_arena.seats.process import ProcessSeat
+
+
+class HostedSeat(Seat):
+    """The sandbox is made by `start`, so a seat whose match never begins leaves nothing to clear away.
+
+    The bot's program begins with its first turn: starting up costs its own time, and nobody else's.
+    """
+
+    def __init__(self, runner: Runner, build: Build, limits: Limits) -> None:
+        super().__init__()
+        self._runner, self._build = runner, build
+        self._job = Job(build.recipe.run, build.folder, limits, build.recipe.env)
+        self._process: HostedProcess | None = None
+        self._lines: ProcessSeat | None = None
+        self._claim: Claim | None = None
+        self._task: asyncio.Task[None] | None = None
+        self.exit_reason = ""
+
+    def start(self, place: Place) -> None:
+        super().start(place)
+        self._task = self._runner.spawn(self._live())
+
+    def ask(self, turn: Turn) -> None:
+        if self._process:
+            self._claim = self._runner.cores.claim(partial(self._run, turn), prefer=self._process.box.core)
+
+    def turn_over(self, turn: Turn) -> None:
+        if self._lines:
+            self._lines.turn_over(turn)
+        self._rest()
+
+    def why_late(self) -> str:
+        return self._lines.why_late() if self._lines else super().why_late()
+
+    def notify(self, notice: Message) -> None:
+        if self._lines:
+            self._lines.notify(notice)
+
+    def end(self, match_end: Message) -> None:
+        # The bot is not woken to read this: it can keep nothing, and its log has been taken.
+        if self._task:
+            self._task.cancel()
+
+    async def _live(self) -> None:
+        why = "The server is stopping."
+        try:
+            async with self._runner.started(self._job, self.log) as process:
+                self._process, self._lines = process, ProcessSeat(process)
+                self._lines.start(self.place)
+                process.on_exit = self._exited
+                try:
+                    if self.place.turn:
+                        self.ask(self.place.turn)
+                    await asyncio.Future()
+                finally:
+                    process.on_exit = lambda why: None  # The server ends it now, which is no forfeit.
+                    self._rest()
+                    self._process = None
+        except Exception as error:
+            why = f"A hosted bot could not be run: {error}"
+        finally:
+            self._build.release()
+            self.place.referee.void(why)
+
+    def _run(self, turn: Turn, core: int) -> None:
+        assert self._process and self._lines
+        try:
+            self._process.box.resume(core)
+            self._lines.ask(turn)
+        except Exception as error:
+            self.place.referee.void(f"A hosted bot could not be asked: {error!r}")
+
+    def _rest(self) -> None:
+        if self._process and self._claim:
+            self._process.box.suspend()
+            self._runner.cores.release(self._claim)
+            self._claim = None
+
+    def _exited(self, why: str) -> None:
+        assert self._process and self._lines
+        self.exit_reason = why
+        if self._process.status and not self._process.broken_limit and self._runner.launcher.confines:
+            # A runtime that is refused memory or a thread may die before the watchdog has seen anything.
+            self.log.remark(f"Bots here have no network, a read-only folder, and {self._job.limits} in /tmp.")
+        self._lines.exited(why)
