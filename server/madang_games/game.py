@@ -2,7 +2,7 @@
 
 import copy
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
 from typing import Any, Self, TypeAlias
@@ -99,6 +99,13 @@ class State(ABC):
         return [event for event, only in self.history[since:] if only is None or only == seat]
 
 
+def _unknown_option(game_id: str, name: str, known: Collection[str]) -> UsageError:
+    """Names every option, however many there are."""
+    text = str(unknown(f"{game_id} option", name, known))
+    names = ", ".join(known)
+    return UsageError(text if names in text else f"{text} Choose from: {names}.")
+
+
 def _plain_words(event: View, names: Sequence[str]) -> str:
     return ", ".join(f"{key}: {value}" for key, value in event.items())
 
@@ -138,7 +145,7 @@ class Game:
         values = {}
         for name, text in {**(self.presets[preset] if preset else {}), **(options or {})}.items():
             if name not in known:
-                raise unknown(f"{self.id} option", name, known)
+                raise _unknown_option(self.id, name, known)
             values[name] = known[name].parse(str(text))
         for option in sorted(self.options, key=lambda option: isinstance(option, Number)):
             values.setdefault(option.name, option.default_for(players, values))

@@ -3,10 +3,15 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Any
 
 from madang_games.conformance.trial import ConformanceError, Setup, Trial, difference, seen_by, snapshot, viewer_name
+from madang_games.game import View
 
+_STEPS_IN_A_ROW = 3
+_MOST_PAIRED = 5
+"""Values in an event. The pairs of a larger one cost too much."""
 _PROOF = 25
 """Redeals that pair a sign with a secret, against no real deal that does. By luck that happens once in 2**25."""
 
@@ -39,39 +44,45 @@ def check_events_keep_secrets(setup: Setup, deals: int) -> None:
     """A redeal keeps the past events, so a secret told in one does not show as a difference.
 
     It shows over many deals: once such an event is seen, some things that redeal() still deals never really happen.
-    Each deal is looked at in two places, and each place has its own tally, so a tally's samples are independent.
+    Each deal is looked at where it opens, and over a few steps in a row from a random place.
     """
-    openings = {viewer: _Tally(viewer) for viewer in setup.viewers}
-    later = {viewer: _Tally(viewer) for viewer in setup.viewers}
-    length = setup.longest_match
+    openings = [_Tally(viewer) for viewer in setup.viewers]
+    later = [_Tally(viewer) for viewer in setup.viewers]
+    sample = Trial(setup, 0)
+    with sample.running():
+        _play_on(sample, setup.longest_match)
     for number in range(deals):
         trial = Trial(setup, number)
         with trial.running():
-            for tally in openings.values():
+            for tally in openings:
                 tally.add(trial, since=0)
-            since = 0
-            for _ in range(1 + trial.dice.randrange(length) if number else length):
-                if not trial.state.to_act():
-                    break
-                since = len(trial.state.history)
-                trial.play(trial.random_actions())
-            if number:
-                for tally in later.values():
-                    tally.add(trial, since)
-            else:
-                length = len(trial.played) + 1
-    for tally in (*openings.values(), *later.values()):
+            _play_on(trial, trial.dice.randint(0, max(len(sample.played) - _STEPS_IN_A_ROW, 0)))
+            for _ in range(_STEPS_IN_A_ROW):
+                if trial.state.to_act():
+                    since = len(trial.state.history)
+                    _play_on(trial, 1)
+                    for tally in later:
+                        tally.add(trial, since)
+    for tally in openings + later:
         if fault := tally.fault():
             raise ConformanceError(f"{setup.game.id}: {fault} ({setup.label}; {deals} deals)")
 
 
+def _play_on(trial: Trial, steps: int) -> None:
+    for _ in range(steps):
+        if not trial.state.to_act():
+            return
+        trial.play(trial.random_actions())
+
+
 class _Tally:
-    """Which secrets go with which signs. A sign is one value in an event that the viewer has just seen."""
+    """Which secrets go with which signs. A sign is a value or two in an event that the viewer has just seen."""
 
     def __init__(self, viewer: int | None) -> None:
         self.viewer = viewer
         self.real: defaultdict[str, set[str]] = defaultdict(set)
         self.redealt: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self.counted_in: dict[str, bytes] = {}
         self.secrets_by_view: dict[str, set[str]] = {}
         self.has_hidden = False
         self.redeal_changes = False
@@ -79,14 +90,12 @@ class _Tally:
     def add(self, trial: Trial, since: int) -> None:
         real = set(_facts(trial.state.secrets()))
         redealt = set(_facts(trial.redeal(self.viewer).secrets())) - real
-        events = trial.state.events(self.viewer, since)
-        signs = {f"{len(events)} events in one step"}
-        for place, event in enumerate(events, 1):
-            for fact in _facts(event):
-                signs |= {f"an event with {fact}", f"event {place} of a step with {fact}"}
-        for sign in signs:
+        for sign in _signs(trial.state.events(self.viewer, since)):
             self.real[sign] |= real
-            self.redealt[sign].update(redealt - self.real[sign])
+            # One count for each match: steps of one deal are not independent.
+            if self.counted_in.get(sign) != trial.seed:
+                self.counted_in[sign] = trial.seed
+                self.redealt[sign].update(redealt - self.real[sign])
         self.redeal_changes |= bool(redealt)
         if not self.redeal_changes:
             view = json.dumps(seen_by(trial.state, self.viewer))
@@ -113,6 +122,17 @@ class _Tally:
             f"redeal({self.viewer}) dealt that {-count} times. Tell the event with only=seat; or, if all may know "
             "it, make redeal() agree with it."
         )
+
+
+def _signs(events: list[View]) -> Iterator[str]:
+    yield f"{len(events)} events in one step"
+    for place, event in enumerate(events, 1):
+        facts = list(_facts(event))
+        for fact in facts:
+            yield f"an event with {fact}"
+            yield f"event {place} of a step with {fact}"
+        if len(facts) <= _MOST_PAIRED:
+            yield from (f"an event with {one} and {other}" for one, other in combinations(facts, 2))
 
 
 def _facts(data: Any, path: str = "") -> Iterator[str]:
