@@ -63,9 +63,9 @@ def test_both_bots_play_legally_under_any_options(state):
 @pytest.mark.parametrize("preset", GAME.presets)
 def test_basic_beats_random(preset):
     lead = 0
-    for number in range(30):
+    for number in range(80):
         seat = number % 2
         state = GAME.start(2, GAME.resolve(2, preset=preset), seed_from_text("house", number))
         scores = play(state, ["random", "basic"] if seat else ["basic", "random"])
         lead += (scores[seat] > scores[1 - seat]) - (scores[seat] < scores[1 - seat])
-    assert lead >= 6
+    assert lead >= 18  # Twice the deviation that equal bots would have.
