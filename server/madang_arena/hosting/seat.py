@@ -53,6 +53,9 @@ class HostedSeat(Seat):
         if self._task:
             self._task.cancel()
 
+    def discard(self) -> None:
+        self._build.release()
+
     async def _live(self) -> None:
         why = "The server is stopping."
         try:

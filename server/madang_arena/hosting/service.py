@@ -27,7 +27,7 @@ class Hosting:
     def __init__(self, settings: HostingSettings, fetch: Fetch, time: ArenaTime) -> None:
         """`fetch` yields the bytes of the archive that has a given SHA-256."""
         self.slots = 0
-        """How many matches with a hosted seat, and checks, may run at once."""
+        """How many matches with a hosted seat, and checks, may run at once. Set even if uploads are refused."""
         self.refused = "Hosting has not started."
         """Why uploads cannot run here, and the cure. Empty if they can."""
         self.description: dict[str, str] = {}
@@ -38,12 +38,13 @@ class Hosting:
         """Raises `UsageError` for wrong settings. A machine without a sandbox only sets `refused`."""
         machine = await asyncio.to_thread(survey, self._settings)
         self.description = describe(self._settings, machine)
+        self.slots = self._settings.slots or len(machine.cores)
         if not machine.launcher:
             self.refused = machine.no_sandbox if sys.platform == "win32" else f"{machine.no_sandbox} {TRUST_HINT}"
             return
         runner = Runner(machine.launcher, machine.cores)
         self._working = runner, Builds(self._settings, machine, runner, self._fetch)
-        self.slots, self.refused = self._settings.slots or len(machine.cores), ""
+        self.refused = ""
 
     async def seat(self, archive: str) -> Seat:
         """A seat for one match. Any error is the server's: the bot was built once already, for its check."""
@@ -79,7 +80,7 @@ class Hosting:
     async def close(self) -> None:
         """Ends every bot and build. Matches that still have a hosted seat are void."""
         working, self._working = self._working, None
-        self.slots, self.refused = 0, "The server is stopping."
+        self.refused = "The server is stopping."
         if working:
             await working[0].close()
 

@@ -7,17 +7,23 @@ from madang.errors import MadangError
 from madang.v1 import host_pb2 as wire
 from madang_arena import system
 from madang_arena.entrants import Entrant, entrant
+from madang_arena.hosting import Hosting
 from madang_arena.seats.base import AbsentSeat, Seat
 from madang_arena.serving.lobby import Lobby
 
+_NO_HOSTING = "This server runs no uploaded bots."
+
 
 class Seating:
-    def __init__(self, lobby: Lobby) -> None:
-        self._lobby = lobby
+    def __init__(self, lobby: Lobby, hosting: Hosting | None = None) -> None:
+        """Whoever starts `hosting` closes it."""
+        self._lobby, self._hosting = lobby, hosting
         self._house: dict[tuple[str, str], Entrant] = {}
 
     def hello(self) -> wire.HostHello:
-        return wire.HostHello(hosted_slots=system.cores(), hosting_refused="This server runs no uploaded bots.")
+        if not (hosting := self._hosting):
+            return wire.HostHello(hosted_slots=system.cores(), hosting_refused=_NO_HOSTING)
+        return wire.HostHello(hosted_slots=hosting.slots, hosting_refused=hosting.refused, hosting=hosting.description)
 
     async def seats(self, spec: wire.MatchSpec) -> list[Seat]:
         seats: list[Seat] = []
@@ -31,7 +37,10 @@ class Seating:
         return seats
 
     async def check(self, check: wire.Check, report: Callable[[wire.CheckReport], None]) -> None:
-        report(wire.CheckReport(check_id=check.check_id, stage=wire.CHECK_STAGE_BROKEN, reason="No hosting."))
+        if self._hosting:
+            await self._hosting.check(check, report)
+        else:
+            report(wire.CheckReport(check_id=check.check_id, stage=wire.CHECK_STAGE_BROKEN, reason=_NO_HOSTING))
 
     async def close(self) -> None:
         await asyncio.gather(*(bot.close() for bot in self._house.values()))
@@ -44,6 +53,10 @@ class Seating:
                 if (seat.house, game) not in self._house:
                     self._house[seat.house, game] = entrant(seat.house, game)
                 return await self._house[seat.house, game].seat()
+            case "archive":
+                if not self._hosting:
+                    raise MadangError(_NO_HOSTING)
+                return await self._hosting.seat(seat.archive)
             case "absent":
                 return AbsentSeat("It was not connected.")
         raise MadangError(f"This arena cannot seat {seat.bot}. Is it older than the ladder?")
