@@ -1,0 +1,154 @@
+"""Chooses a ladder's tables: one at a time, or a round at once."""
+
+import math
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from madang_ladder.matchmaking.field import Entrant, Field, Mask, Table, size_for
+from madang_ladder.matchmaking.seating import Seating
+from madang_ladder.ratings.fitted import Fit
+from madang_ladder.ratings.tally import Floats
+
+# The weights were tuned on simulated fields. Halving or doubling one changes the matches needed by a few percent.
+_NEW_MATCHES = 3  # A bot with fewer goes before all others.
+_NEED_WEIGHT = 0.5
+_REPEAT_WEIGHT = 0.3  # With none, the field falls apart into cliques that cannot be compared.
+_LEAST_EVENNESS = 0.05  # Even a sure thing checks that it still is one.
+_TOUR_SHARE = 1 / 8  # Of tables, at which the last seat goes to a bot that the first has met least.
+_JITTER = 0.02  # Breaks ties, so that nobody can foresee a table.
+_OVERRIDE = 1e3  # Outweighs all of the above.
+
+
+def round_matches(bots: int, sizes: range, matches_each: int) -> int:
+    """About how many matches a round takes. Owners with many bots, and so short tables, make it more."""
+    usable = [size for size in sizes if size <= bots] or [bots]
+    return math.ceil(bots * matches_each * len(usable) / sum(usable)) if bots else 0
+
+
+class Matchmaker:
+    """One ladder's matchmaker. It counts each table that it hands out as played, until the next `update`."""
+
+    def __init__(self, sizes: range, seed: int | None = None) -> None:
+        self._sizes = sizes
+        self._chance = np.random.default_rng(seed)
+        self._field = Field((), None)
+        self._seating = Seating(self._chance)
+        self._tables = 0
+
+    def update(self, entrants: Sequence[Entrant], fit: Fit | None = None) -> None:
+        """Sets the field, which holds the bots that are offline too, and what is known of it."""
+        came_from = dict(zip(self._field.players, self._field.came_from.tolist(), strict=True))
+        self._field = Field(entrants, fit)
+        self._field.came_from[:] = [came_from.get(entrant.player, 0) for entrant in entrants]
+
+    def note(self, table: Sequence[int]) -> None:
+        """Takes account of the seats at a table from before a restart."""
+        self._seating.count(table)
+
+    def next_table(self, free: Collection[int], busy: Collection[int] = ()) -> Table | None:
+        """The best table for the `free` players and the house bots, or None if there is none or it pays to wait.
+
+        `busy` players are those that will be free when one of this ladder's running matches ends.
+        """
+        field = self._field
+        guests = field.mask(free) & ~field.house
+        ready = guests | field.house
+        coming = field.mask(busy) & ~ready
+        size = size_for(self._sizes, field.groups(ready | coming), self._tables)
+        if not ready.any() or (coming.any() and self._should_wait(guests, coming, size)):
+            return None
+        need = self._need()
+        first = self._neediest(need, guests if guests.any() else ready)
+        places = self._gather([first], ready, size, need)
+        if table := self._seat(self._fill(places)):
+            field.came_from[guests] = 0
+            field.came_from[places] = self._tables
+        return table
+
+    def plan_round(self, players: Collection[int], matches_each: int) -> list[Table]:
+        """Tables at which these players and the house bots each play `matches_each` matches, or one more.
+
+        House bots play more if they must fill tables. So do others, if there is no house bot and one owner has
+        too many of the bots to keep them apart otherwise.
+        """
+        field = self._field
+        present = field.mask(players) | field.house
+        owed = np.where(present, matches_each, 0)
+        groups = field.groups(present)
+        tables = []
+        while (owed > 0).any():
+            size = size_for(self._sizes, groups, self._tables)
+            need = self._need()
+            # An owner with a bot due at every table that is left cannot be put off.
+            load = np.bincount(field.group, np.maximum(owed, 0))
+            pressed = load[field.group] >= load.sum() // size
+            most = np.zeros(len(load), np.int64)
+            np.maximum.at(most, field.group, owed)
+            due = (owed > 0) & (owed == most[field.group])
+            places: list[int] = []
+            for among in (due & pressed, due & (owed == owed.max()), due, present & (owed == 0)):
+                if not places and among.any():
+                    places = [self._neediest(need, among)]
+                places = self._gather(places, among, size, need)
+            if not field.house.any():
+                places = self._gather(places, present, self._sizes[0], _OVERRIDE * owed + need)
+            if not (table := self._seat(self._fill(places))):
+                return []
+            owed[[field.place[player] for player in set(table)]] -= 1
+            tables.append(table)
+        return tables
+
+    def _should_wait(self, guests: Mask, coming: Mask, size: int) -> bool:
+        field = self._field
+        if not guests.any():
+            return True
+        groups = field.groups(guests | field.house)
+        if groups < size and field.groups(guests | field.house | coming) > groups:
+            return True
+        # The bots of a table that has just ended would otherwise sit down together again, for ever.
+        last = field.came_from[guests]
+        return bool(0 < last.min() == last.max()) and field.groups(guests | coming) > field.groups(guests)
+
+    def _need(self) -> Floats:
+        field = self._field
+        new = np.maximum(_NEW_MATCHES - field.matches, 0)
+        return np.asarray(field.need() + 2 * new + _JITTER * self._chance.random(len(new)), np.float64)
+
+    def _neediest(self, need: Floats, among: Mask) -> int:
+        return int(np.where(among, need, -np.inf).argmax())
+
+    def _gather(self, places: list[int], among: Mask, size: int, need: Floats) -> list[int]:
+        """Adds the best company from `among`, one bot at a time, until the table has `size` or nobody fits."""
+        field = self._field
+        places = list(places)
+        score = np.where(among, _NEED_WEIGHT * need, -np.inf)
+        company = np.zeros(len(score))
+        for at in range(size - 1):
+            if at >= len(places) or len(places) >= size:
+                break
+            place = places[at]
+            score[field.group == field.group[place]] = -np.inf
+            company += np.log(field.evenness(place) + _LEAST_EVENNESS) - _REPEAT_WEIGHT * np.log1p(field.met[place])
+            if at == len(places) - 1:
+                total = score + company / len(places)
+                if len(places) == size - 1 and self._chance.random() < _TOUR_SHARE:
+                    total -= _OVERRIDE * field.met[places[0]]
+                if total[best := int(total.argmax())] > -np.inf:
+                    places.append(best)
+        return places
+
+    def _fill(self, places: list[int]) -> list[int]:
+        """Brings a short table up to the smallest size with house bots, those with the fewest seats at it first."""
+        house = np.flatnonzero(self._field.house).tolist()
+        while house and len(places) < self._sizes[0]:
+            self._chance.shuffle(house)
+            places = [*places, min(house, key=places.count)]
+        return places
+
+    def _seat(self, places: list[int]) -> Table | None:
+        if len(places) < self._sizes[0] or len(set(places)) < 2:
+            return None
+        self._field.count(places)
+        self._tables += 1
+        return self._seating.arrange([self._field.players[place] for place in places])

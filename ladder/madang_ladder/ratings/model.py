@@ -1,0 +1,119 @@
+"""The Bradley-Terry model behind fitted Elo. Players are indices here, and strengths are in log-odds around 0."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from madang_ladder.ratings.tally import Floats, Ints
+
+ELO_PER_LOGIT = 400 / math.log(10)
+PRIOR_DEVIATION = 400.0
+DENSE_PLAYERS = 2_000
+"""Up to here a full matrix is 32 MB, and its inverse takes about a second."""
+
+_SAFE_STEP = 0.25  # Over so short a step the curvature changes too little for Newton's method to overshoot.
+_LAST_STEP = 1e-5  # The error left after it is about its square.
+_MOST_STEPS = 100
+
+
+@dataclass(frozen=True)
+class Model:
+    size: int
+    one: Ints
+    other: Ints
+    meetings: Floats
+    points: Floats
+    """What `one` took from `other`."""
+    dependence: Floats
+    """How many times more the results of these meetings vary, in sum with the others, than independent pairs."""
+    roots: Ints
+    """The players whose prior is around 0."""
+    heirs: Ints
+    predecessors: Ints
+    """For each of `heirs`, the player that its prior is around."""
+    precision: float = (ELO_PER_LOGIT / PRIOR_DEVIATION) ** 2
+    """Of the prior."""
+
+    def most_likely(self, start: Floats) -> Floats:
+        """The one maximum of the posterior, which is strictly concave, by Newton's method."""
+        strength = start
+        for _ in range(_MOST_STEPS):
+            step = self._step(strength)
+            if np.abs(step).max() > _SAFE_STEP:
+                here = self._log_posterior(strength)
+                while np.abs(step).max() > _SAFE_STEP and self._log_posterior(strength + step) < here:
+                    step = step / 2
+            strength = strength + step
+            if np.abs(step).max() < _LAST_STEP:
+                break
+        return strength
+
+    def tempered(self, strength: Floats, deviation: float) -> Floats:
+        """About where a narrower prior, of this `deviation` in Elo, would move the most likely strengths."""
+        return strength + replace(self, precision=(ELO_PER_LOGIT / deviation) ** 2)._step(strength)
+
+    def covariance(self, strength: Floats, players: int) -> Floats:
+        """Of the errors of the first `players` strengths, taking any others as known.
+
+        The fit treats pairs as independent and they are not, so this is the sandwich H^-1 J H^-1, of the curvature
+        H and the real variance J of the gradient.
+        """
+        chance = self._chance(strength)
+        information = self.meetings * chance * (1 - chance)
+        bread = np.linalg.inv(self._matrix(information, players))
+        return np.asarray(bread @ self._matrix(information * self.dependence, players) @ bread, np.float64)
+
+    def _step(self, strength: Floats) -> Floats:
+        chance = self._chance(strength)
+        return self._solve(self.meetings * chance * (1 - chance), self._gradient(strength, chance))
+
+    def _chance(self, strength: Floats) -> Floats:
+        return 0.5 + 0.5 * np.tanh((strength[self.one] - strength[self.other]) / 2)
+
+    def _sums(self, players: Ints, values: Floats) -> Floats:
+        return np.bincount(players, values, self.size).astype(np.float64, copy=False)
+
+    def _from_prior(self, strength: Floats) -> Floats:
+        offset = strength.copy()
+        offset[self.heirs] -= strength[self.predecessors]
+        return offset
+
+    def _log_posterior(self, strength: Floats) -> float:
+        lead = strength[self.one] - strength[self.other]
+        likelihood = (self.points * lead - self.meetings * np.logaddexp(0, lead)).sum()
+        return float(likelihood - self.precision / 2 * (self._from_prior(strength) ** 2).sum())
+
+    def _gradient(self, strength: Floats, chance: Floats) -> Floats:
+        surprise = self.points - self.meetings * chance
+        pull = self.precision * self._from_prior(strength)
+        results = self._sums(self.one, surprise) - self._sums(self.other, surprise)
+        return results - pull + self._sums(self.predecessors, pull[self.heirs])
+
+    def _links(self, weights: Floats) -> tuple[Ints, Ints, Floats, Floats]:
+        """The Laplacian of the pairs plus the prior's precision: its links, their weights, and its diagonal."""
+        one, other = np.concatenate([self.one, self.heirs]), np.concatenate([self.other, self.predecessors])
+        weights = np.concatenate([weights, np.full(len(self.heirs), self.precision)])
+        diagonal = self._sums(one, weights) + self._sums(other, weights)
+        diagonal[self.roots] += self.precision
+        return one, other, weights, diagonal
+
+    def _matrix(self, weights: Floats, players: int) -> Floats:
+        one, other, weights, diagonal = self._links(weights)
+        if players < self.size:
+            inside = (one < players) & (other < players)
+            one, other, weights = one[inside], other[inside], weights[inside]
+        half = np.bincount(one * players + other, weights, players**2).reshape(players, players)
+        return np.diag(diagonal[:players]) - half - half.T
+
+    def _solve(self, weights: Floats, gradient: Floats) -> Floats:
+        if self.size <= DENSE_PLAYERS:
+            return np.asarray(np.linalg.solve(self._matrix(weights, self.size), gradient), np.float64)
+        # SciPy takes longer to import than most ladders take to fit.
+        from scipy.sparse import coo_array, diags_array
+        from scipy.sparse.linalg import cg
+
+        one, other, weights, diagonal = self._links(weights)
+        half = coo_array((weights, (one, other)), shape=(self.size, self.size)).tocsr()
+        step, _ = cg(diags_array(diagonal) - half - half.T, gradient, rtol=1e-8, M=diags_array(1 / diagonal))
+        return np.asarray(step, np.float64)
