@@ -74,7 +74,7 @@ class Field:
 
     def evenness(self, place: int) -> Floats:
         """For each bot, what a pair with this one tells, from 1 for a toss-up down to 0 for a sure thing."""
-        return 1 - np.tanh((self.elo - self.elo[place]) / (2 * ELO_PER_LOGIT)) ** 2
+        return np.asarray(1 - np.tanh((self.elo - self.elo[place]) / (2 * ELO_PER_LOGIT)) ** 2, np.float64)
 
     def _learn(self, fit: Fit) -> None:
         rows = {player: row for row, player in enumerate(fit.ratings) if player in self.place}
