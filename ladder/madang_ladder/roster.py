@@ -24,6 +24,8 @@ _MOST_FAULTS = 5
 _EMAIL = re.compile(r"[^@\s,;<>]+@[^@\s,;<>]+")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+", re.IGNORECASE)
 _SHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+# Controls, direction marks and the like. The two joiners stay, since Persian and Indic names are spelt with them.
+_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
 _NOTHING = ("-", "\u2013", "\u2014", "n/a")
 
 
@@ -122,7 +124,7 @@ def _is_remark(row: Row) -> bool:
 
 
 def _clean(cell: str) -> str:
-    visible = "".join(char for char in " ".join(cell.split()) if unicodedata.category(char) not in ("Cc", "Cf"))
+    visible = _UNSEEN.sub("", " ".join(cell.split()))
     text = unicodedata.normalize("NFC", visible.strip())
     if kept_as_text := re.fullmatch(r'="(.*)"|\'(\d+)', text):
         return kept_as_text[1] or kept_as_text[2] or ""
@@ -148,6 +150,8 @@ def _person(row: Row, columns: dict[str, int], width: int) -> Person:
         raise _RowError(f"{quoted(email)} is not an email address. Mend it, or leave it empty.")
     if _ROUNDED.fullmatch(values.get("id", "")):
         raise _RowError(f"Excel has rounded the id to {values['id']}. Format the column as text, and fill it again.")
+    if whole := re.fullmatch(r"(\d+)\.0", values.get("id", "")):  # As pandas writes a column that has a gap.
+        values["id"] = whole[1]
     return Person(**values, line=row.line)
 
 

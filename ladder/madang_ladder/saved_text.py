@@ -19,6 +19,7 @@ _NOT_WESTERN = re.compile(
     """,
     re.VERBOSE,
 )
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)  # Comes along with text that is copied from a page or a chat.
 _MOSTLY = 0.8
 
 
@@ -40,7 +41,7 @@ def read_text(data: bytes, filename: str) -> str:
     if control := _CONTROL.search(text):
         line = text.count("\n", 0, control.start()) + 1
         raise UsageError(f"{filename}, line {line}: {control[0]!a} is not text. Save the file as plain text, in UTF-8.")
-    return unicodedata.normalize("NFC", text)
+    return unicodedata.normalize("NFC", _FENCE.sub("", text))
 
 
 def _korean(data: bytes) -> str | None:

@@ -29,6 +29,8 @@ def test_encodings_and_delimiters(encoding, delimiter):
     [
         f"CS 101, spring; all sections\n\n{CLEAN}",
         f"Name,CS 101\n{CLEAN}",
+        f"```csv\n{CLEAN}```\n",
+        CLEAN.replace("20260001", "20260001.0"),
         f"sep=,\n{CLEAN}",
         CLEAN.replace("\n", "\n,,,\n\n"),
         CLEAN.replace("\n", ",,\r"),
