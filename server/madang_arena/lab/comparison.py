@@ -1,0 +1,153 @@
+"""Plays NEW and OLD on the same deals until the judge knows which is stronger."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+
+from madang.errors import MadangError, UsageError
+from madang_arena.entrants import LocalBot, bot_name
+from madang_arena.lab.judge import NEW, OLD, Judge, Pair, Standing, read, seating
+from madang_arena.lab.luck import reader_for
+from madang_arena.series import Plan, play_series
+from madang_arena.spec import Outcome, Spec
+from madang_games import Game, Options
+from madang_games.chance import seed_from_text
+from madang_games.record import ClockRules
+from madang_house import HOUSE_BOTS
+
+_USUAL_PLAYERS = 4
+_LATE_MATCHES, _LATE_SHARE = 3, 0.01
+"""A bot keeps timing out when it was late in that many matches, and in that share of the deals."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    game: str
+    options: Options
+    clock: ClockRules
+    bots: Sequence[LocalBot]
+    """NEW, OLD, and an opponent for each other seat."""
+    seed: str
+    margin: float
+    error: float
+    max_matches: int
+    jobs: int
+
+    @property
+    def players(self) -> int:
+        return len(self.bots) - 1
+
+
+class BrokenBotError(MadangError):
+    """A bot failed, which says nothing about its strength."""
+
+    def __init__(self, text: str, outcome: Outcome, seat: int, bot: int) -> None:
+        super().__init__(text)
+        self.outcome, self.seat, self.bot = outcome, seat, bot
+
+
+class Comparison:
+    def __init__(self, setup: Setup, keep: int = 0) -> None:
+        self.setup = setup
+        self.matches = 0
+        self.parted = 0
+        """Deals on which the two did not play alike."""
+        self.left_out = 0
+        """Deals with a late move."""
+        self.widest: list[Pair] = []
+        """The `keep` deals on which the two differ most, the widest first."""
+        self._keep = keep
+        self._reader = reader_for(setup.game, setup.players, setup.options)
+        self._judge = Judge(setup.margin, setup.error, self._reader.weights)
+        self._late: Counter[int] = Counter()
+
+    @property
+    def standing(self) -> Standing:
+        return self._judge.standing
+
+    def run(self, on_deal: Callable[[], None] = lambda: None) -> None:
+        """Raises `BrokenBotError`. After Ctrl-C, all that is public holds the result so far."""
+        setup = self.setup
+        # OLD meets its own copies of the opponents, so that no process sees a deal twice.
+        bots = [*setup.bots, *setup.bots[2:]]
+        with closing(play_series(setup.game, bots, self._plans(), setup.jobs)) as outcomes:
+            for number in range(setup.max_matches // 2):
+                played = {bot: self._checked(next(outcomes), number, bot) for bot in self._order(number)}
+                pair = Pair(number, number % setup.players, played[NEW].record, played[OLD].record)
+                if any(seat["strikes"] for record in (pair.new, pair.old) for seat in record["seats"]):
+                    self.left_out += 1
+                else:
+                    self._add(pair)
+                on_deal()
+                if self.standing.verdict != "undecided":
+                    return
+
+    def _order(self, number: int) -> tuple[int, int]:
+        """Workers take plans in turn. Swapping gives each its share of the slower bot."""
+        jobs = self.setup.jobs
+        return (OLD, NEW) if jobs % 2 == 0 and 2 * number // jobs % 2 else (NEW, OLD)
+
+    def _plans(self) -> Iterator[Plan]:
+        setup, players = self.setup, self.setup.players
+        for number in range(setup.max_matches // 2):
+            for bot in self._order(number):
+                seated = seating(players, number % players, bot)
+                spec = Spec(
+                    id=secrets.token_hex(5),
+                    game=setup.game,
+                    options=setup.options,
+                    seed=seed_from_text(setup.seed, number),
+                    clock=setup.clock,
+                    bots=[bot_name(setup.bots[index]) for index in seated],
+                )
+                yield Plan(spec, [index + bot * (players - 1) if index > OLD else index for index in seated])
+
+    def _checked(self, outcome: Outcome, number: int, tested: int) -> Outcome:
+        self.matches += 1
+        record = outcome.record
+        for seat, bot in enumerate(seating(self.setup.players, number % self.setup.players, tested)):
+            entry = record["seats"][seat]
+            if not entry["strikes"] and not entry["forfeited"]:
+                continue
+            reasons = {decision.get("reason") for decision in record["decisions"] if decision["seat"] == seat}
+            self._late[bot] += 1
+            if "illegal" in reasons:
+                fault = "raised an error or made an illegal move"
+            elif entry["forfeited"] and entry["strikes"] < self.setup.clock.strikes:
+                fault = "crashed or quit"
+            elif entry["forfeited"] or self._late[bot] >= max(_LATE_MATCHES, _LATE_SHARE * number):
+                fault = "keeps timing out (speed it up, lower --jobs, or raise --move-ms)"
+            else:
+                continue
+            who = {NEW: "NEW", OLD: "OLD"}.get(bot, "The opponent")
+            text = f"{who} ({entry['bot']}) {fault}, so there is no verdict. Its log is above."
+            raise BrokenBotError(text, outcome, seat, bot)
+        return outcome
+
+    def _add(self, pair: Pair) -> None:
+        self._judge.add(read(pair, self._reader))
+        if pair.parting is not None:
+            self.parted += 1
+            self.widest = sorted([*self.widest, pair], key=_width, reverse=True)[: self._keep]
+
+
+def _width(pair: Pair) -> tuple[int, ...]:
+    new, old = pair.new["seats"][pair.seat], pair.old["seats"][pair.seat]
+    return abs(new["rank"] - old["rank"]), abs(new["score"] - old["score"])
+
+
+def opponents(game: Game, players: int | None, against: Sequence[str]) -> list[str]:
+    """A BOT for each other seat. Too few are repeated in turn."""
+    if players is None:
+        players = len(against) + 1 if against else _USUAL_PLAYERS
+        players = min(max(players, game.players[0]), game.players[-1])
+    if players < 2:
+        raise UsageError("A comparison needs --players 2 or more, since it goes by ranks.")
+    if players not in game.players:
+        game.resolve(players)  # It words the refusal.
+    if len(against) >= players:
+        raise UsageError(f"--against names {len(against)} opponents, but {players} players leave {players - 1} seats.")
+    against = against or ["house:basic" if game.id in HOUSE_BOTS["basic"].by_game else "house:random"]
+    return [against[seat % len(against)] for seat in range(players - 1)]

@@ -1,0 +1,46 @@
+"""A match as rows to learn from: what a seat saw, what it played, and how it finished."""
+
+from collections.abc import Iterator
+
+from madang_arena.lab.judge import result
+from madang_arena.lab.turns import messages
+from madang_arena.place import Message
+from madang_games import find_game
+from madang_games.record import Record
+
+
+def rows(record: Record, bot: str | None = None) -> Iterator[Message]:
+    """One for each turn of every seat, or of that bot's seats, in the order of play."""
+    seats = record["seats"]
+    outcomes = {
+        number: {
+            "score": seat["score"],
+            "rank": seat["rank"],
+            "result": result(record, number),
+            "forfeited": seat["forfeited"],
+        }
+        for number, seat in enumerate(seats)
+        if bot is None or seat["bot"].lower() == bot.lower()
+    }
+    if not outcomes:
+        return
+    field = find_game(record["game"]).proto_field
+    for seat, message, decision in messages(record, outcomes):
+        if decision:
+            turn = message["turn"]
+            yield {
+                "match_id": record["id"],
+                "game": record["game"],
+                "options": turn["options"],
+                "players": len(seats),
+                "seat": seat,
+                "bot": seats[seat]["bot"],
+                "version": seats[seat]["version"],
+                "turn": turn["turn_id"],
+                "events": turn["events"],
+                "observation": turn[field],
+                "legal_actions": turn["legal_actions"],
+                "action": decision["action"],
+                "fallback": decision["fallback"],
+                "outcome": outcomes[seat],
+            }

@@ -1,0 +1,154 @@
+"""Feeds a bot the turns of a recorded match, with no clock. Its output and its debugger have the terminal."""
+
+import os
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from madang.errors import MadangError, UsageError
+from madang_arena.entrants import LocalBot, house_program
+from madang_arena.lab import debugging
+from madang_arena.lab.turns import Sent, messages
+from madang_arena.place import Message
+from madang_arena.programs import Program
+from madang_arena.seats.bot_process import LONGEST_LINE, environment_with
+from madang_arena.seats.move_line import parse_move
+from madang_arena.system import Family, describe_exit
+from madang_games.record import Decision, Record
+
+_SECONDS_TO_FINISH = 2
+_SECONDS_TO_HINT = 15
+
+
+class Replayed(NamedTuple):
+    turn: Message
+    recorded: Decision
+    action: str
+    note: str
+
+    @property
+    def legal(self) -> bool:
+        return self.action in self.turn["legal_actions"]
+
+    @property
+    def differs(self) -> bool:
+        return self.action != self.recorded["action"]
+
+
+def script(record: Record, seat: int, last_turn: int | None) -> list[Sent]:
+    """What the seat was sent: all of it, or up to that turn."""
+    if not 0 <= seat < len(record["seats"]):
+        raise UsageError(f"This match has seats 0 to {len(record['seats']) - 1}, not {seat}.")
+    sent = list(messages(record, [seat]))
+    if not (turns := len(sent) - 2):
+        raise UsageError(f"Seat {seat} had no turn in this match: it forfeited first, or never had a choice.")
+    if last_turn is not None and not 1 <= last_turn <= turns:
+        raise UsageError(f"Seat {seat} had turns 1 to {turns} in this match, not {last_turn}.")
+    return sent if last_turn is None else sent[: last_turn + 1]
+
+
+def as_line(sent: Sent) -> bytes:
+    return orjson.dumps(sent.message, option=orjson.OPT_APPEND_NEWLINE)
+
+
+def rerun(
+    bot: LocalBot, lines: Sequence[Sent], break_from: int | None, say: Callable[[str], None]
+) -> Generator[Replayed, None, None]:
+    """The match goes on as recorded, whatever the bot answers. Python's breakpoints rest until turn `break_from`."""
+    with ExitStack() as stack:
+        armed = Path(stack.enter_context(tempfile.TemporaryDirectory())) / "armed"
+        if break_from is None:
+            armed.touch()
+        process = _Process(house_program(bot) if isinstance(bot, str) else bot, armed, stack, say)
+        for sent in lines:
+            turn = sent.message.get("turn", {})
+            if turn and turn["turn_id"] == break_from:
+                armed.touch()
+            process.send(as_line(sent))
+            if sent.decision:
+                action, note = process.answer(turn["turn_id"])
+                yield Replayed(turn, sent.decision, " ".join(action.lower().split()), note)
+        process.finish()
+
+
+class _Process:
+    def __init__(self, program: Program, armed: Path, stack: ExitStack, say: Callable[[str], None]) -> None:
+        """The stack ends it."""
+        self._say = say
+        self._stopped = armed.with_name(debugging.STOPPED)
+        (its_input, to_it), (from_it, its_output) = os.pipe(), os.pipe()
+        self._input = stack.enter_context(os.fdopen(to_it, "wb", buffering=0))
+        self._output = stack.enter_context(os.fdopen(from_it, "rb"))
+        argv = program.argv
+        options: dict[str, Any] = {"stdin": its_input, "stdout": its_output, "stderr": None}
+        if program.python_entry:
+            keyboard, inherited = debugging.lend_keyboard(stack)
+            argv = (argv[0], "-P", debugging.__file__, str(program.python_entry), keyboard, str(armed))
+            options |= inherited
+        try:
+            self._family = Family(argv, program.cwd, environment_with(program.env), **options)
+        except OSError as error:
+            raise MadangError(f"Cannot start {argv[0]}: {error.strerror}.") from None
+        finally:
+            os.close(its_input)
+            os.close(its_output)
+        stack.callback(self._kill)
+
+    def send(self, line: bytes) -> None:
+        with suppress(OSError):  # It has exited, and `answer` will say how.
+            self._input.write(line)
+
+    def answer(self, turn_id: int) -> tuple[str, str]:
+        hint = threading.Timer(_SECONDS_TO_HINT, self._hint, [turn_id])
+        hint.daemon = True
+        hint.start()
+        try:
+            while line := self._output.readline(LONGEST_LINE):
+                if (move := parse_move(line)) is None:
+                    self._pass_on(line)
+                elif move[0] == turn_id:
+                    return move[1:]
+                else:
+                    self._say(f"The bot answered turn {move[0]}, but turn {turn_id} is open.")
+        finally:
+            hint.cancel()
+        try:
+            status = self._family.popen.wait(_SECONDS_TO_FINISH)
+        except subprocess.TimeoutExpired:
+            raise MadangError(f"The bot closed its standard output on turn {turn_id}.") from None
+        if status == debugging.QUIT and self._stopped.exists():
+            raise KeyboardInterrupt
+        raise MadangError(f"The bot {describe_exit(status)} on turn {turn_id}.")
+
+    def finish(self) -> None:
+        """Lets the bot see the end of the match, where it may stop in the debugger too."""
+        self._input.close()
+        threading.Thread(target=self._pass_on_the_rest, args=[os.dup(self._output.fileno())], daemon=True).start()
+        with suppress(subprocess.TimeoutExpired):
+            self._family.popen.wait(_SECONDS_TO_FINISH)
+        if self._stopped.exists():
+            self._family.popen.wait()
+
+    def _pass_on_the_rest(self, output: int) -> None:
+        with os.fdopen(output, "rb") as file:
+            while line := file.readline(LONGEST_LINE):
+                self._pass_on(line)
+
+    def _pass_on(self, line: bytes) -> None:
+        self._say(line.decode(errors="replace").rstrip())
+
+    def _hint(self, turn_id: int) -> None:
+        if not self._stopped.exists():
+            pid = self._family.popen.pid
+            self._say(f"Waiting for process {pid} to answer turn {turn_id}. Does it flush its output? Ctrl-C stops.")
+
+    def _kill(self) -> None:
+        self._family.kill()
+        self._family.popen.wait()
+        self._family.kill_the_rest()

@@ -1,0 +1,52 @@
+"""Pairs of matches between quick bots, played by the real referee within this process."""
+
+from madang import Bot
+from madang_arena import system
+from madang_arena.clock import ArenaTime
+from madang_arena.lab.judge import Pair
+from madang_arena.referee import play_match
+from madang_arena.seats.in_process import InProcessSeat
+from madang_arena.spec import Spec
+from madang_games import find_game
+from madang_games.chance import seed_from_text
+from madang_games.record import ClockRules
+from madang_house.astro_race.basic import BasicBot
+from madang_house.no_thanks.basic import added_points
+
+
+def taker(threshold):
+    """house:basic for No Thanks!, with another threshold than its 10."""
+
+    class Taker(Bot):
+        def play(self, turn):
+            table = turn.no_thanks
+            cost = added_points(table.card, table.players[turn.seat].cards[:]) - table.chips_on_card
+            return "take" if cost <= threshold else "pass"
+
+    return Taker
+
+
+def doubter(extra):
+    """house:basic for Astro Race, which thinks a lie that much likelier."""
+
+    class Doubter(BasicBot):
+        def _chance_of_a_lie(self, table):
+            return super()._chance_of_a_lie(table) + extra
+
+    return Doubter
+
+
+def pairs(game, new, old, opponents, deals, seed, options=None):
+    players, time = len(opponents) + 1, ArenaTime()
+    options = find_game(game).resolve(players, options)
+
+    async def play(bot, number):
+        bots = [bot, *opponents]
+        seats = [InProcessSeat(bots[(seat - number) % players]) for seat in range(players)]
+        dealt, clock = seed_from_text(seed, number), ClockRules(move_ms=600_000)
+        spec = Spec(id="match", game=game, options=options, seed=dealt, clock=clock, bots=["bot"] * players)
+        return (await play_match(spec, seats, time)).record
+
+    with system.runner() as loop:
+        for number in range(deals):
+            yield Pair(number, number % players, loop.run(play(new, number)), loop.run(play(old, number)))
