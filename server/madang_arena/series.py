@@ -126,8 +126,8 @@ def _receive(pipe: Connection) -> Outcome:
 
 
 def _work(game: str, bots: Sequence[LocalBot], pipe: Connection) -> None:
-    system.stop_as_on_ctrl_c()
     with suppress(KeyboardInterrupt, ConnectionError):
+        system.stop_only_when_told()
         try:
             with closing(_play_here(game, bots, _plans_from(pipe))) as outcomes:
                 for outcome in outcomes:

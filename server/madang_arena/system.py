@@ -37,7 +37,7 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def on_stop_signals(stop: Callable[[], None]) -> None:
+def on_stop_signals(stop: Callable[[], object]) -> None:
     """Has Ctrl-C, a request to terminate and a closed terminal call `stop` on the running loop."""
     loop = asyncio.get_running_loop()
     for number in _stop_signals():
@@ -52,6 +52,14 @@ def stop_as_on_ctrl_c() -> None:
     for number in _stop_signals():
         if number != signal.SIGINT:
             signal.signal(number, _interrupt)
+
+
+def stop_only_when_told() -> None:
+    """For a worker that was started with Ctrl-C ignored: its parent's request to terminate stands in for that."""
+    if sys.platform != "win32":
+        os.setsid()
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        stop_as_on_ctrl_c()
 
 
 def _interrupt(number: int, frame: Any) -> None:
@@ -74,6 +82,14 @@ def allow_many_files() -> None:
         with suppress(ValueError, OSError):
             wanted = 65536 if hard == resource.RLIM_INFINITY else min(hard, 65536)
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def start_apart(argv: Sequence[str]) -> subprocess.Popen[bytes]:
+    """A process of our own, on pipes, that Ctrl-C in the terminal does not reach."""
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    if sys.platform == "win32":
+        return subprocess.Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **pipes)
+    return subprocess.Popen(argv, start_new_session=True, **pipes)
 
 
 class Family:

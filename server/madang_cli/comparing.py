@@ -12,7 +12,7 @@ from madang_arena.lab.comparison import BrokenBotError, Comparison, Setup
 from madang_arena.lab.judge import FAIR_RESULTS, Pair
 from madang_arena.spec import Outcome
 from madang_cli.outputs import Outputs
-from madang_cli.summary import _shortened
+from madang_cli.summary import shortened
 from madang_cli.terminal import note, print_json, print_table, progress, say
 from madang_games.record import Record
 
@@ -104,7 +104,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
 def _show_fault(error: BrokenBotError, text: str, save: Path | None) -> None:
     record = error.outcome.record
     note(f"Log of {text}, seat {error.seat} of match {record['id']}:", "bold")
-    note(_shortened(error.outcome.logs[error.seat]) + "\n")
+    note(shortened(error.outcome.logs[error.seat]) + "\n")
     folder = save or Path(tempfile.mkdtemp(prefix="madang-"))
     with closing(Outputs(folder / _RECORDS, folder, to_stdout=False)) as outputs:
         outputs.write(error.outcome)

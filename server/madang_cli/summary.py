@@ -48,7 +48,7 @@ class Summary:
             if log and not tally.log_shown and (self._planned == 1 or seat["strikes"] or seat["forfeited"]):
                 tally.log_shown = True
                 note(f"Log of {tally.name}, seat {number} of match {record['id']}:", "bold")
-                note(_shortened(log) + "\n")
+                note(shortened(log) + "\n")
 
     def print(self) -> None:
         game = find_game(self._last["game"]).title
@@ -82,7 +82,7 @@ class Summary:
         print_table(("Bot", "Wins", "Mean rank", "Mean score", "Strikes", "Forfeits", "Slowest ms"), rows, title)
 
 
-def _shortened(log: str) -> str:
+def shortened(log: str) -> str:
     lines = [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..." for line in log.splitlines()]
     if (left_out := len(lines) - 2 * _LOG_LINES) > 0:
         lines[_LOG_LINES:-_LOG_LINES] = [f"... {left_out:,} more lines; --logs DIR saves them ..."]

@@ -42,7 +42,9 @@ def verify(record: Record) -> None:
             _check_fallback(record, match, decision)
     seats = record["seats"]
     ranks = match.ranks([number for number, seat in enumerate(seats) if seat["forfeited"]])
-    limit = ClockRules(**record["clock"]).strikes
+    if record["clock"].keys() != vars(ClockRules()).keys():
+        raise RecordError(f"The clock must have just {', '.join(vars(ClockRules()))}.")
+    limit = record["clock"]["strikes"]
     for number, (seat, score, rank) in enumerate(zip(seats, match.state.scores(), ranks, strict=True)):
         strikes = sum(d["seat"] == number and d.get("reason") in ("late", "illegal") for d in match.decisions)
         for name, recorded, played in (

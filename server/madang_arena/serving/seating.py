@@ -5,24 +5,20 @@ from collections.abc import Callable
 
 from madang.errors import MadangError
 from madang.v1 import host_pb2 as wire
-from madang_arena import system
 from madang_arena.entrants import Entrant, entrant
 from madang_arena.hosting import Hosting
 from madang_arena.seats.base import AbsentSeat, Seat
 from madang_arena.serving.lobby import Lobby
 
-_NO_HOSTING = "This server runs no uploaded bots."
-
 
 class Seating:
-    def __init__(self, lobby: Lobby, hosting: Hosting | None = None) -> None:
+    def __init__(self, lobby: Lobby, hosting: Hosting) -> None:
         """Whoever starts `hosting` closes it."""
         self._lobby, self._hosting = lobby, hosting
         self._house: dict[tuple[str, str], Entrant] = {}
 
     def hello(self) -> wire.HostHello:
-        if not (hosting := self._hosting):
-            return wire.HostHello(hosted_slots=system.cores(), hosting_refused=_NO_HOSTING)
+        hosting = self._hosting
         return wire.HostHello(hosted_slots=hosting.slots, hosting_refused=hosting.refused, hosting=hosting.description)
 
     async def seats(self, spec: wire.MatchSpec) -> list[Seat]:
@@ -37,10 +33,7 @@ class Seating:
         return seats
 
     async def check(self, check: wire.Check, report: Callable[[wire.CheckReport], None]) -> None:
-        if self._hosting:
-            await self._hosting.check(check, report)
-        else:
-            report(wire.CheckReport(check_id=check.check_id, stage=wire.CHECK_STAGE_BROKEN, reason=_NO_HOSTING))
+        await self._hosting.check(check, report)
 
     async def close(self) -> None:
         await asyncio.gather(*(bot.close() for bot in self._house.values()))
@@ -54,8 +47,6 @@ class Seating:
                     self._house[seat.house, game] = entrant(seat.house, game)
                 return await self._house[seat.house, game].seat()
             case "archive":
-                if not self._hosting:
-                    raise MadangError(_NO_HOSTING)
                 return await self._hosting.seat(seat.archive)
             case "absent":
                 return AbsentSeat("It was not connected.")

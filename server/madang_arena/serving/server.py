@@ -2,10 +2,11 @@
 
 import asyncio
 import importlib
+import logging
 import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -15,6 +16,7 @@ import madang.v1
 from madang.endpoint import Endpoint
 from madang.errors import MadangError
 from madang_arena.clock import ArenaTime
+from madang_arena.hosting import Hosting, HostingSettings
 from madang_arena.serving.host import Host
 from madang_arena.serving.link import Ladder, Link
 from madang_arena.serving.lobby import Lobby
@@ -32,11 +34,14 @@ _OPTIONS = [
     ("grpc.max_concurrent_streams", 256),
 ]
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     host: str = "127.0.0.1"
     port: int = 0
+    hosting: HostingSettings = field(default_factory=HostingSettings)
 
 
 def join_address(host: str, port: int) -> str:
@@ -46,7 +51,6 @@ def join_address(host: str, port: int) -> str:
 class Arena:
     def __init__(self, settings: Settings) -> None:
         """Takes the port, so that a refusal comes before anything else is started."""
-        self._settings = settings
         self._server = grpc.aio.server(options=_OPTIONS)
         address = join_address(settings.host, settings.port)
         try:
@@ -56,14 +60,20 @@ class Arena:
                 f"Cannot listen on {address}: the port is in use, or the address is not this machine's. "
                 "Choose another with --port (0 picks a free one) or --host."
             ) from None
+        self._time = ArenaTime()
+        self._hosting = Hosting(settings.hosting, lambda archive: self._ladder.fetch_archive(archive), self._time)
+        self._hosting_started = asyncio.create_task(self._hosting.start())  # Meanwhile the ladder starts.
 
     @asynccontextmanager
     async def serving(self, ladder_at: Endpoint) -> AsyncIterator[None]:
         """Within, `failure` is a task that raises if the ladder turns this arena away."""
-        ladder, lobby, time = Ladder(ladder_at), Lobby(), ArenaTime()
-        self.link = Link(ladder)
-        seating = Seating(lobby)
-        self._host = Host(self.link, lobby, seating, time)
+        await self._hosting_started
+        if self._hosting.refused:
+            log.warning("%s", self._hosting.refused)
+        self._ladder = ladder = Ladder(ladder_at)
+        lobby = Lobby()
+        seating = Seating(lobby, self._hosting)
+        self._host = Host(Link(ladder), lobby, seating, self._time)
         self._server.add_generic_rpc_handlers([PlayService(lobby, ladder).handler(), Relay(ladder)])
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
@@ -73,6 +83,7 @@ class Arena:
         reflection.enable_server_reflection([*services, health.SERVICE_NAME, reflection.SERVICE_NAME], self._server)
         async with AsyncExitStack() as undo:
             undo.push_async_callback(ladder.channel.close)
+            undo.push_async_callback(self._hosting.close)
             undo.push_async_callback(seating.close)
             await self._server.start()
             undo.push_async_callback(self._server.stop, grace=0.5)

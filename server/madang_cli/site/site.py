@@ -1,0 +1,109 @@
+"""Puts a site together, whole or by halves, and takes it down in order."""
+
+import asyncio
+import secrets
+import socket
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from madang.endpoint import Endpoint
+from madang.errors import MadangError
+from madang_arena import system
+from madang_arena.serving import server as arena_server
+from madang_arena.serving.server import Arena, join_address
+from madang_cli.remote import read_settings, write_settings
+from madang_cli.site.ladder_process import LadderInfo, ladder_process
+from madang_cli.site.logs import start_logging
+
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    data: Path
+    arena: arena_server.Settings
+    """Its host and port are the site's, also where only the ladder runs."""
+    ladder: dict[str, Any] = field(default_factory=dict)
+    """More fields of the ladder's `Settings`."""
+    only: str | None = None
+    ladder_address: str = ""
+    """With only="arena"."""
+    host_token: str = field(default_factory=lambda: secrets.token_urlsafe(32), repr=False)
+    drain_seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Site:
+    address: str
+    """As seen from this machine."""
+    web: str
+    admin_token: str = field(repr=False)
+
+
+def run_site(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
+    """Serves until `work` returns or a signal comes. A second signal does not wait for matches to finish."""
+    start_logging()
+    system.allow_many_files()
+    system.run(_run(plan, work))
+
+
+async def _run(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
+    async def serve() -> None:
+        async with _running(plan) as (site, arena):
+            working = asyncio.ensure_future(work(site))
+            try:
+                await asyncio.wait([working, *([arena.failure] if arena else [])], return_when="FIRST_COMPLETED")
+            except asyncio.CancelledError:
+                if arena:
+                    await arena.drain(plan.drain_seconds)
+                raise
+            finally:
+                working.cancel()
+                await asyncio.wait([working])
+            (arena.failure if arena and arena.failure.done() else working).result()
+
+    serving = asyncio.create_task(serve())
+    system.on_stop_signals(serving.cancel)
+    await asyncio.wait([serving])
+    if not serving.cancelled():
+        serving.result()
+
+
+@asynccontextmanager
+async def _running(plan: Plan) -> AsyncIterator[tuple[Site, Arena | None]]:
+    host = plan.arena.host
+    try:
+        plan.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise MadangError(f"Cannot make the data folder {plan.data}: {error.strerror}. Name one with --data.") from None
+    arena = None if plan.only == "ladder" else Arena(plan.arena)
+    async with AsyncExitStack() as stack:
+        if plan.only == "arena":
+            ladder = LadderInfo(plan.ladder_address, web="", admin_token="")
+        else:
+            ladder = await stack.enter_async_context(ladder_process(_ladder_settings(plan, arena)))
+        port = arena.port if arena else int(ladder.address.rpartition(":")[2])
+        site = Site(join_address("127.0.0.1" if host in _EVERY_ADDRESS else host, port), ladder.web, ladder.admin_token)
+        if arena:
+            await stack.enter_async_context(arena.serving(Endpoint(ladder.address, plan.host_token)))
+        if plan.only != "arena":
+            write_settings(plan.data / "server.json", vars(site))
+        yield site, arena
+
+
+def _ladder_settings(plan: Plan, arena: Arena | None) -> dict[str, Any]:
+    host = plan.arena.host
+    settings: dict[str, Any] = {
+        "data": plan.data.resolve(),
+        "host_token": plan.host_token,
+        "admin_token": read_settings(plan.data / "server.json").get("admin_token"),
+        "web_host": host,
+    }
+    if arena:
+        settings["public_address"] = join_address(socket.gethostname() if host in _EVERY_ADDRESS else host, arena.port)
+    else:
+        settings |= {"host": host, "port": plan.arena.port}
+    return settings | plan.ladder
