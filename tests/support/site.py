@@ -1,0 +1,127 @@
+"""A real server for tests: `with Site(tmp_path) as site: site.run("user", "add", "ada")`."""
+
+import json
+import os
+import subprocess
+from contextlib import suppress
+
+import psutil
+from madang.v1.ladder_pb2_grpc import LadderServiceStub
+
+from madang.endpoint import Endpoint
+from madang.v1 import ladder_pb2 as wire
+from tests.support.commands import MADANG, is_gone, madang, wait_for
+
+
+class Site:
+    def __init__(self, folder, *flags, env=None):
+        self.folder = folder
+        self.data = folder / "data"
+        self.flags = [str(flag) for flag in flags]
+        self.env = {**os.environ, **(env or {})}
+        self.port = 0
+        self._spawned = []
+        folder.mkdir(parents=True, exist_ok=True)
+
+    def __enter__(self):
+        try:
+            return self.start()
+        except BaseException:
+            self.__exit__()
+            raise
+
+    def __exit__(self, *_):
+        for process in reversed(self._spawned):
+            end(process)
+        if hasattr(self, "channel"):
+            self.channel.close()
+
+    def start(self):
+        """Again after `kill` or `stop`, on the same port."""
+        flags = ["--data", self.data, "--port", self.port, "--web-port", 0, "--drain-seconds", 0, *self.flags]
+        self.process = self.spawn("serve", *flags)
+        wait_for(lambda: "is serving" in self.process.output() or self.process.poll() is not None, self.process.output)
+        assert self.process.poll() is None, self.process.output()
+        saved = json.loads((self.data / "server.json").read_text())
+        self.address, self.web, self.admin_token = saved["address"], saved["web"], saved["admin_token"]
+        self.port = int(self.address.rpartition(":")[2])
+        self.channel = Endpoint(self.address).channel()
+        self.stub = LadderServiceStub(self.channel)
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait(60) == 0, self.process.output()
+
+    def as_user(self, token=None):
+        """The environment of a command. Without a token, it is the admin's."""
+        return {**self.env, "MADANG_SERVER": self.address, "MADANG_TOKEN": token or self.admin_token}
+
+    def run(self, *arguments, token=None, **options):
+        return madang(*arguments, env=self.as_user(token), **options)
+
+    def spawn(self, *arguments, token=None, command=MADANG):
+        """A command in the background, until the site closes. `.output()` is all that it has printed."""
+        log = self.folder / f"process-{len(self._spawned)}.log"
+        env = self.env if arguments[:1] == ("serve",) else self.as_user(token)
+        with log.open("wb") as file:
+            argv = [*command, *map(str, arguments)]
+            process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env)
+        process.output = lambda: log.read_text(encoding="utf-8", errors="replace")
+        self._spawned.append(process)
+        return process
+
+    def connect(self, bot, token, *flags):
+        process = self.spawn("connect", bot, *flags, token=token)
+        wait_for(lambda: "Connected as" in process.output() or process.poll() is not None, process.output)
+        assert process.poll() is None, process.output()
+        return process
+
+    def call(self, method, token=None, **fields):
+        """Any call of LadderService. Quicker than a command."""
+        request = getattr(wire, f"{method}Request")(**fields)
+        return getattr(self.stub, method)(request, metadata=Endpoint(self.address, token or self.admin_token).metadata)
+
+    def add_user(self, name):
+        return self.call("AddUser", name=name).token
+
+    def add_ladder(self, name, game="no-thanks", players=2, house=(), **settings):
+        self.call(
+            "CreateLadder",
+            name=name,
+            settings={"game": game, "min_players": players, "house": {"bots": house}, **settings},
+        )
+
+    def start_round(self, ladder, matches):
+        """Returns once it has begun. Exhaust the result to wait for its end."""
+        updates = self.call("RunLadder", ladder=ladder, matches=matches)
+        next(updates)
+        return updates
+
+    def play(self, ladder, matches):
+        list(self.start_round(ladder, matches))
+        return self.records(ladder)
+
+    def records(self, ladder):
+        return [json.loads(record) for page in self.call("ListMatches", ladder=ladder) for record in page.records]
+
+
+def end(process):
+    """Ends a process that a test started, and all that it started."""
+    family = []
+    if process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            family = psutil.Process(process.pid).children(recursive=True)
+        process.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(15)
+        process.kill()
+        process.wait()
+    for member in family:
+        if not is_gone(member):
+            with suppress(psutil.NoSuchProcess):
+                member.kill()
