@@ -1,0 +1,259 @@
+"""Plays the matches of a check, and watches the bot's seat."""
+
+import asyncio
+import random
+import statistics
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from madang.errors import UsageError
+from madang_arena.checkup.kinds import kind_of, kinds_in_random_play
+from madang_arena.checkup.report import Finding, Report
+from madang_arena.clock import ArenaTime
+from madang_arena.entrants import ProgramEntrant
+from madang_arena.place import Message, Place, Turn
+from madang_arena.programs import Program
+from madang_arena.referee import Referee, VoidMatchError
+from madang_arena.seats.base import Seat
+from madang_arena.seats.in_process import InProcessSeat
+from madang_arena.seats.process import ProcessSeat
+from madang_arena.spec import Spec
+from madang_games import Game, Options
+from madang_games.chance import seed_from_text
+from madang_games.record import ClockRules
+from madang_house import HOUSE_BOTS, house_bot
+
+_THINKING_MS = 20_000
+"""Shared among the matches. Past its share of this, a bot is asked only kinds of turn that it has not met."""
+_LEAST_ASKED = 4
+_MOST_KINDS = 100
+_MOST_EXTRA_MATCHES = 20
+_MOST_PROBLEMS = 3
+_GRACE_SECONDS = 1.5
+_LOG_LINES = 15
+_FLUSH = (
+    "Flush standard output after each move: print(..., flush=True) in Python, std::endl in C++, fflush(stdout) in C,"
+    " flush() on a buffered writer elsewhere. And answer each line as it comes, not after reading all input."
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    preset: str
+    players: int
+    options: Options
+
+    def __str__(self) -> str:
+        return f"--preset {self.preset} --players {self.players}"
+
+
+def tables(game: Game, preset: str | None, options: Options, players: int | None) -> list[Table]:
+    """Each preset at a usual, the smallest and the largest table, as far as the arguments leave that open."""
+    presets = [preset] if preset else list(game.presets)[: 1 if options else None]
+    found, refusals = [], []
+    for name in presets:
+        possible = {}
+        for count in game.players if players is None else [players]:
+            try:
+                possible[count] = Table(name, count, game.resolve(count, options, name))
+            except UsageError as error:
+                refusals.append(error)
+        if possible:
+            usual = min(possible, key=lambda count: abs(count - 4))
+            found += [possible[count] for count in dict.fromkeys((usual, min(possible), max(possible)))]
+    if not found:
+        raise refusals[0]
+    return found
+
+
+async def examine(
+    program: Program, game: Game, at: Sequence[Table], clock: ClockRules, show: Callable[[int], None]
+) -> Report:
+    """`show` gets the number of matches played so far."""
+    examination = _Examination(program, game, clock, _THINKING_MS / len(at))
+    try:
+        for table in examination.schedule(at):
+            await examination.play(table)
+            show(min(examination.report.matches, len(at)))
+    finally:
+        await examination.entrant.close()
+    return examination.conclude()
+
+
+class _Examination:
+    def __init__(self, program: Program, game: Game, clock: ClockRules, ms_a_match: float) -> None:
+        self.entrant = ProgramEntrant(program)
+        self.game, self.clock, self.ms_a_match = game, clock, ms_a_match
+        self.report = Report(game.id)
+        self.asked: set[str] = set()
+        self.first_ms: list[float] = []
+        self.later_ms: list[float] = []
+        self._expected: set[str] = set()
+        self._problems: dict[object, Finding] = {}
+        self._time = ArenaTime()
+
+    def schedule(self, at: Sequence[Table]) -> Iterator[Table]:
+        """Every table once, then more matches where a kind of turn has not come up."""
+        kinds = [(table, kinds_in_random_play(self.game, table.players, table.options)) for table in at]
+        self._expected = set().union(*(found for _, found in kinds))
+        wanting = (table for table, found in islice(cycle(kinds), 20 * len(at)) if found - self.asked)
+        for schedule in (at, islice(wanting, _MOST_EXTRA_MATCHES)):
+            for table in schedule:
+                stuck = any(found.code in ("late", "flush", "turn-id", "exit") for found in self._problems.values())
+                if stuck or len(self._problems) >= _MOST_PROBLEMS:
+                    return
+                yield table
+
+    async def play(self, table: Table) -> None:
+        number = self.report.matches
+        self.report.matches += 1
+        inner = await self.entrant.seat()
+        assert isinstance(inner, ProcessSeat)
+        watched = _WatchedSeat(inner, self, table)
+        rival = "basic" if number % 3 and self.game.id in HOUSE_BOTS["basic"].by_game else "random"
+        seats: list[Seat] = [InProcessSeat(house_bot(rival, self.game.id)) for _ in range(table.players - 1)]
+        seats.insert(number % table.players, watched)
+        spec = Spec(
+            id=f"check{number}",
+            game=self.game.id,
+            options=table.options,
+            seed=seed_from_text("check", number),
+            clock=self.clock,
+            bots=["bot" if seat is watched else f"house/{rival}" for seat in seats],
+        )
+        referee = Referee(spec, seats, self._time)
+        try:
+            await referee.play()
+        except VoidMatchError:
+            if not watched.halted:
+                raise
+            if watched.late:
+                self.add(await _why_late(inner, watched.late, watched.where, watched.stray), "late")
+        finally:
+            referee.announce()
+
+    def add(self, problem: Finding, key: object) -> None:
+        if len(self._problems) < _MOST_PROBLEMS:
+            self._problems.setdefault(key, problem)
+
+    def conclude(self) -> Report:
+        report, clock = self.report, self.clock
+        report.moves = len(self.first_ms) + len(self.later_ms)
+        report.kinds_asked, report.kinds = len(self.asked), len(self._expected | self.asked)
+        report.startup_ms = round(max(self.first_ms), 1) if self.first_ms else None
+        report.slowest_ms = round(max(self.later_ms), 1) if self.later_ms else None
+        report.problems = list(self._problems.values())
+        if report.slowest_ms and report.slowest_ms > clock.move_ms:
+            usual = statistics.median(self.later_ms)
+            what = f"Moves take up to {report.slowest_ms:.0f} ms, usually {usual:.0f}, and {clock.move_ms} ms are free."
+            cure = f"Overruns draw on a bank of {clock.bank_ms} ms for the whole match. Think less, or watch the clock."
+            (report.problems if usual > clock.move_ms else report.warnings).append(Finding("slow", what, cure))
+        if report.startup_ms and report.startup_ms > clock.move_ms + clock.startup_ms / 2:
+            what = f"Starting takes {report.startup_ms:.0f} ms, and {clock.move_ms + clock.startup_ms} ms are free."
+            report.warnings.append(Finding("slow-start", what, "Load less at the start: the server may be slower."))
+        return report
+
+
+class _WatchedSeat(Seat):
+    """Stands between the referee and the bot's own seat."""
+
+    def __init__(self, inner: ProcessSeat, examination: _Examination, table: Table) -> None:
+        super().__init__()
+        self.log = inner.log
+        self.halted = self.stray = False
+        self.late: Turn | None = None
+        self._inner, self._examination, self._table = inner, examination, table
+        self._kind = ""
+        self._asked: Turn | None = None
+        self._times: list[float] = []
+        self._dice = random.Random(0)
+
+    @property
+    def where(self) -> str:
+        return f"{self._table}, at the turn '{self._kind}'" if self._kind else str(self._table)
+
+    def start(self, place: Place) -> None:
+        super().start(place)
+        self._inner.start(place)
+
+    def ask(self, turn: Turn) -> None:
+        if self.halted:
+            return
+        examination = self._examination
+        kind = kind_of(self.place.referee.match.state.observe(self.place.number), turn.legal)
+        is_new = kind not in examination.asked and len(examination.asked) < _MOST_KINDS
+        if is_new or len(self._times) < _LEAST_ASKED or sum(self._times[1:]) < examination.ms_a_match:
+            examination.asked.add(kind)
+            self._asked, self._kind = turn, kind
+            self._inner.ask(turn)
+        else:  # The bot hears of this action in its next events, as it would of a fallback.
+            asyncio.get_running_loop().call_soon(turn.answer, self._dice.choice(turn.legal))
+
+    def turn_over(self, turn: Turn) -> None:
+        if turn is not self._asked:
+            return
+        self._inner.turn_over(turn)
+        if turn.began is not None and turn.id not in self._inner.process.book.overdue:
+            ms = self.place.referee.time.now() - turn.began
+            (self._examination.later_ms if self._times else self._examination.first_ms).append(ms)
+            self._times.append(ms)
+
+    def notify(self, notice: Message) -> None:
+        self._inner.notify(notice)
+        code = notice["code"].removeprefix("NOTICE_CODE_")
+        if self.halted:
+            return
+        if code == "ILLEGAL":
+            self._examination.report.illegal += 1
+            what = notice["text"].partition(" Strike ")[0]
+            cure = "Choose from the turn's legal_actions, which differ from turn to turn and with the game's options."
+            if "no action" in what:
+                cure = 'Mend the error in the log, or put an "action" in the move.'
+            self._examination.add(Finding("illegal", what, cure, self.where, _tail(self.log.text())), self._kind)
+        elif code == "LATE":
+            self.late = self._asked
+            self._halt()
+        elif code == "FORFEIT" and (why := self._inner.process.exit_reason):
+            cure = "Mend the error in the log. A bot keeps reading its input until that ends."
+            self._examination.add(Finding("exit", why, cure, self.where, _tail(self.log.text())), "exit")
+            self._halt()
+
+    def end(self, match_end: Message) -> None:
+        self._inner.end(match_end)
+
+    def _halt(self) -> None:
+        self.halted, self.stray = True, "with its own turn_id" in self.log.text()
+        self.place.referee.void("The check has seen enough.")
+
+
+async def _why_late(seat: ProcessSeat, turn: Turn, where: str, stray: bool) -> Finding:
+    """A move that comes out only once the bot's input is closed was sitting in a buffer."""
+    process = seat.process
+
+    def finding(code: str, what: str, cure: str) -> Finding:
+        return Finding(code, f"No move came within {turn.allowed_ms} ms. {what}", cure, where, _tail(seat.log.text()))
+
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_GRACE_SECONDS):
+            while turn.id in process.book.overdue:
+                await asyncio.sleep(0.02)
+    if turn.id not in process.book.overdue:
+        return finding("late", "It came later.", "Stop thinking well before the turn's time_left_ms runs out.")
+    if process.unfinished.strip():
+        return finding("flush", "The output stops in mid-line.", "End each move with a newline, and flush.")
+    advice = seat.why_late()
+    await process.close(_GRACE_SECONDS)
+    if turn.id not in process.book.overdue:
+        return finding("flush", "It came out only when the bot's input was closed: a flush is missing.", _FLUSH)
+    if stray:
+        return finding("turn-id", "The bot answered with another turn_id.", "Copy turn_id from the turn into the move.")
+    if "no move" not in advice:
+        advice = f"Look for an endless loop, or a turn that the bot skips. {_FLUSH}"
+    return finding("late", "Nor did it come afterwards.", advice)
+
+
+def _tail(log: str) -> str:
+    lines = [line[:300] for line in log.splitlines() if line.strip() and not line.startswith("[madang]")]
+    return "\n".join(lines[-_LOG_LINES:])
