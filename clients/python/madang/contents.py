@@ -14,7 +14,7 @@ from madang.manifest import Manifest
 MOST_DEPTH = 40
 
 _LITTER = re.compile(
-    r"__MACOSX|\.DS_Store|\._.*|Thumbs\.db|[dD]esktop\.ini|.*:Zone\.Identifier"  # File managers.
+    r"__MACOSX|\.DS_Store|\._.*|Icon\r|Thumbs\.db|[dD]esktop\.ini|.*:Zone\.Identifier"  # File managers.
     r"|.*~|\..*\.sw[a-p]|\.#.*|#.*#|__pycache__|\.ipynb_checkpoints|\.(mypy|pytest|ruff)_cache"  # Editors and tools.
 )
 _UNWANTED = re.compile(
@@ -39,7 +39,10 @@ class Filter:
 
     def is_litter(self, name: str) -> bool:
         """Whether `name` is left out without a word."""
-        return bool(_LITTER.fullmatch(name.rpartition("/")[2])) and not self._wanted(name)
+        *parents, last = name.split("/")
+        if last.endswith("~") and _VENDORED.intersection(parents):
+            return False
+        return bool(_LITTER.fullmatch(last)) and not self._wanted(name)
 
     def is_unwanted(self, name: str) -> bool:
         """Whether `name` is left out, and its author should be told."""

@@ -31,6 +31,7 @@ _LEAST_ASKED = 4
 _MOST_KINDS = 100
 _MOST_EXTRA_MATCHES = 20
 _MOST_PROBLEMS = 3
+_MOST_ILLEGAL = 6
 _GRACE_SECONDS = 1.5
 _LOG_LINES = 15
 _FLUSH = (
@@ -102,7 +103,7 @@ class _Examination:
         for schedule in (at, islice(wanting, _MOST_EXTRA_MATCHES)):
             for table in schedule:
                 stuck = any(found.code in ("late", "flush", "turn-id", "exit") for found in self._problems.values())
-                if stuck or len(self._problems) >= _MOST_PROBLEMS:
+                if stuck or len(self._problems) >= _MOST_PROBLEMS or self.report.illegal >= _MOST_ILLEGAL:
                     return
                 yield table
 

@@ -1,9 +1,10 @@
 """Tells kinds of turn apart, in any game, by the words in a turn."""
 
+import random
 import re
 from collections.abc import Sequence
 
-from madang_games import Chance, Game, Options, View
+from madang_games import Game, Options, View
 from madang_games.chance import seed_from_text
 
 _LONGEST_NAME = 100
@@ -23,12 +24,12 @@ def kinds_in_random_play(game: Game, players: int, options: Options) -> set[str]
     kinds = set()
     for trial in range(_TRIALS):
         seed = seed_from_text("kinds", trial)
-        state, dice = game.start(players, options, seed), Chance(seed[::-1])
+        state, dice = game.start(players, options, seed), random.Random(trial)
         for _ in range(_MOST_STEPS):
             if not (choices := {seat: state.legal_actions(seat) for seat in state.to_act()}):
                 break
             seat, legal = next(iter(choices.items()))
             if len(legal) > 1:
                 kinds.add(kind_of(state.observe(seat), legal))
-            state.apply({seat: legal[dice.below(len(legal))] for seat, legal in choices.items()})
+            state.apply({seat: dice.choice(legal) for seat, legal in choices.items()})
     return kinds

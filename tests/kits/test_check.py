@@ -1,0 +1,118 @@
+import pytest
+
+from madang_arena import checkup
+from madang_arena.checkup import examination
+from madang_arena.programs import load
+from madang_games import find_game
+from madang_games.record import ClockRules
+from tests.kits.commands import json_lines, madang
+from tests.support.folders import write_folder
+
+BOT = """\
+import json, sys, time
+for line in sys.stdin:
+    if turn := json.loads(line).get("turn"):
+        move = {{"turn_id": turn["turn_id"], "action": turn["legal_actions"][0]}}
+        race, flush, end = turn.get("astro_race", {{}}), True, "\\n"
+        {fault}
+        print(json.dumps(move), flush=flush, end=end)
+"""
+HASTY = ClockRules(move_ms=300, bank_ms=0, startup_ms=1500)
+
+
+async def check(tmp_path, fault, game="no-thanks", preset=None, clock=None):
+    program = load(str(write_folder(tmp_path, {"bot.py": BOT.format(fault=fault)})), print)
+    rules = find_game(game)
+    at = checkup.tables(rules, preset, {}, 3)
+    return await checkup.examine(program, rules, at, clock or ClockRules(), lambda done: None)
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "words"),
+    [
+        ("flush = False", "flush", "flush=True"),
+        ("end = ''", "flush", "newline"),
+        ("move['turn_id'] += 100", "turn-id", "Copy turn_id"),
+        ("move = 'pass'", "late", "one line of JSON"),
+        ("time.sleep(60)", "late", "endless loop"),
+        ("time.sleep(0.9 * (turn['turn_id'] == 3))", "late", "time_left_ms"),
+    ],
+)
+async def test_each_reason_for_silence_gets_its_own_cure(fault, code, words, tmp_path):
+    [problem] = (await check(tmp_path, fault, clock=HASTY)).problems
+    assert problem.code == code
+    assert words in problem.cure
+
+
+async def test_a_crash_shows_the_error(tmp_path):
+    [problem] = (await check(tmp_path, "import nonesuch")).problems
+    assert problem.code == "exit"
+    assert "No module named 'nonesuch'" in problem.log
+
+
+@pytest.mark.parametrize(
+    ("condition", "where"),
+    [
+        ("race['phase'] == 'join'", "--preset original"),
+        ("race.get('card', {}).get('kind') == 'joker'", "kind joker"),
+        ("'from' in move['action']", "--preset yut"),
+    ],
+)
+async def test_an_illegal_action_at_a_rare_kind_of_turn_is_found(condition, where, tmp_path):
+    fault = f"move['action'] = 'jump' if {condition} else turn['legal_actions'][-1]"
+    report = await check(tmp_path, fault, "astro-race")
+    assert report.illegal > 0
+    assert report.problems[0].code == "illegal"
+    assert "'jump' is not a legal action" in report.problems[0].what
+    assert where in report.problems[0].where
+
+
+async def test_times_are_measured_and_one_slow_move_is_only_a_warning(tmp_path):
+    fault = "time.sleep({1: 0.5, 3: 0.3}.get(turn['turn_id'], 0))"
+    report = await check(tmp_path, fault, clock=ClockRules(move_ms=200, bank_ms=60_000))
+    assert report.startup_ms > 100
+    assert report.slowest_ms > 200
+    assert (report.problems, report.warnings[0].code) == ([], "slow")
+
+
+async def test_a_slow_bot_is_asked_little_but_of_every_kind(tmp_path, monkeypatch):
+    monkeypatch.setattr(examination, "_THINKING_MS", 10)
+    clock = ClockRules(move_ms=5, bank_ms=60_000)
+    report = await check(tmp_path, "time.sleep(0.03)", "astro-race", "standard", clock)
+    assert report.kinds_asked == report.kinds >= 8
+    assert report.moves <= 4 * report.matches + report.kinds
+    assert [problem.code for problem in report.problems] == ["slow"]
+
+
+async def test_a_bot_that_exits_after_each_match_is_well(tmp_path):
+    text = BOT.format(fault="pass") + "    elif 'match_end' in line: break\n"
+    program, game = load(str(write_folder(tmp_path, {"bot.py": text})), print), find_game("no-thanks")
+    report = await checkup.examine(program, game, checkup.tables(game, None, {}, 3), ClockRules(), print)
+    assert (report.matches, report.problems) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("files", "cure"),
+    [
+        ({"Cargo.toml": '[dependencies]\n# JSON\nserde = "1"\n'}, "cargo vendor"),
+        ({"go.mod": "module b\nrequire example.test/x v1.0.0\n"}, "go mod vendor"),
+        ({"package.json": '{"dependencies": {"a": "1"}}', "node_modules/a/index.js": ""}, 'keep = ["node_modules"]'),
+    ],
+)
+def test_dependencies_that_a_server_would_lack(files, cure, tmp_path):
+    [warning] = checkup.upload_warnings(write_folder(tmp_path, files))
+    assert cure in warning.cure
+    write_folder(tmp_path, {"vendor/x": "", "madang.toml": 'keep = ["node_modules"]'})
+    assert checkup.upload_warnings(tmp_path) == []
+
+
+def test_the_command_shows_the_exception_of_an_sdk_bot_and_fails(tmp_path):
+    write_folder(tmp_path, {"bot.py": "import madang\nmadang.run(lambda turn: 1 / 0)"})
+    shown = madang("check", tmp_path, "--game", "no-thanks", status=1).stdout
+    assert "ZeroDivisionError" in shown
+    assert "Cure: " in shown
+    assert json_lines("check", tmp_path, "--game", "no-thanks", status=1)[0]["ok"] is False
+
+
+def test_the_command_refuses_an_impossible_table():
+    assert "2 to 12 players" in madang("check", "house:basic", "--game", "no-thanks", "--players", 1, status=2).stderr
