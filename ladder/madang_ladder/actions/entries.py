@@ -1,0 +1,190 @@
+"""Bots, and their entry into ladders."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, insert, select, update
+
+from madang.errors import UsageError, unknown
+from madang_ladder.dispatch.entrants import status_of
+from madang_ladder.errors import NotFoundError, RefusedError
+from madang_ladder.names import HOUSE, check_name, name_key
+from madang_ladder.site import Caller, Site
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Entry, Ladder, Season, Version
+from madang_ladder.store.schema import bots, entries, extensions, versions
+
+MOST_BOTS = 200
+"""For one owner, over all ladders."""
+MOST_LADDERS_AT_ONCE = 32
+
+_FRESH = {"forfeits_in_a_row": 0, "benched_until": None, "bench_reason": ""}
+
+
+@dataclass(frozen=True)
+class EntryStatus:
+    ladder: str
+    version: Version
+    status: str
+    reason: str
+    """Only for its owner and staff: it may quote the bot's log."""
+    chosen: bool
+
+
+def admit(site: Site, caller: Caller, bot_name: str, ladder_names: Sequence[str]) -> tuple[str, list[str]]:
+    """Enters a bot that connects in all of those ladders or none. Returns its full name and theirs."""
+    caller.require("author")
+    name = check_name("bot", bot_name)
+    if not 1 <= len(ladder_names) <= MOST_LADDERS_AT_ONCE:
+        raise UsageError(f"Name 1 to {MOST_LADDERS_AT_ONCE} ladders to play in, not {len(ladder_names)}.")
+    with site.database.write() as db:
+        version = unnumbered_version(site, db, ensure_bot(site, db, caller.user_id, name), "connected")
+        found = {ladder.id: ladder for ladder in (lookup.find_ladder(db, text) for text in ladder_names)}
+        for ladder in found.values():
+            entry = entry_of(db, ladder, version)
+            if entry and not entry.withdrawn and entry.version.kind != "connected":
+                how = "an uploaded bot" if entry.version.kind == "hosted" else "played by the server"
+                raise RefusedError(f"In {ladder.name}, {version.bot} is {how}. Connect under another name.")
+            check_entry(db, ladder, version, site.now())
+            if not entry or entry.withdrawn:
+                enter(site, db, ladder, version)
+            elif entry.benched_until is not None:
+                _update(db, ladder, version, benched_until=None)
+            else:
+                continue
+            site.dispatcher.wake(changed=True)
+    return version.bot, [ladder.name for ladder in found.values()]
+
+
+def ensure_bot(site: Site, db: Connection, owner_id: int, name: str) -> int:
+    """The id of the owner's bot of that checked name, which is made if it is new."""
+    owned = bots.c.owner_id == owner_id
+    if (bot_id := db.scalar(select(bots.c.id).where(owned, bots.c.key == name_key(name)))) is not None:
+        return int(bot_id)
+    if db.execute(select(func.count()).where(owned)).scalar_one() >= MOST_BOTS:
+        raise RefusedError(f"An owner has at most {MOST_BOTS} bots. Use the name of one of yours: madang entry list")
+    statement = insert(bots).values(owner_id=owner_id, name=name, key=name_key(name), created_at=site.now())
+    return int(db.execute(statement.returning(bots.c.id)).scalar_one())
+
+
+def unnumbered_version(site: Site, db: Connection, bot_id: int, kind: str) -> Version:
+    """A bot's one `connected` or `house` version."""
+    version_id = db.scalar(select(versions.c.id).where(versions.c.bot_id == bot_id, versions.c.kind == kind))
+    if version_id is None:
+        statement = insert(versions).values(bot_id=bot_id, kind=kind, created_at=site.now())
+        version_id = db.execute(statement.returning(versions.c.id)).scalar_one()
+    return lookup.versions_by_id(db, [version_id])[version_id]
+
+
+def entry_of(db: Connection, ladder: Ladder, version: Version) -> Entry | None:
+    """The entry of that version's bot, whichever version plays in it."""
+    owned = lookup.entries_of(db, ladder.id, version.owner_id)
+    return next((entry for entry in owned if entry.version.bot_id == version.bot_id), None)
+
+
+def deadline_for(db: Connection, season: Season, owner_id: int) -> float | None:
+    if season.deadline is None:
+        return None
+    its = (extensions.c.season_id == season.id) & (extensions.c.user_id == owner_id)
+    return max(season.deadline, db.scalar(select(extensions.c.deadline).where(its)) or 0)
+
+
+def check_entry(db: Connection, ladder: Ladder, version: Version, at: float) -> None:
+    """Raises `RefusedError` unless the ladder takes that version, had it arrived at the time `at`."""
+    season, settings = lookup.find_season(db, ladder.id), ladder.settings
+    if (reason := lookup.disqualified(db, season).get(version.bot_id)) is not None:
+        raise RefusedError(f"{version.bot} is disqualified from this season of {ladder.name}. {reason}".strip())
+    owned = [entry.version for entry in lookup.entries_of(db, ladder.id, version.owner_id) if not entry.withdrawn]
+    if not settings.admits(version.kind):
+        cure = "madang submit" if settings.entry == "hosted" else "madang connect"
+        raise RefusedError(f"{ladder.name} takes only {settings.entry} bots. Enter with: {cure}")
+    if version in owned:
+        return
+    if season.final or season.closed_at is not None:
+        state = "has ended" if season.closed_at is not None else "is in its final"
+        raise RefusedError(f"Season {season.name} of {ladder.name} {state}, and takes no new bots or versions.")
+    if (deadline := deadline_for(db, season, version.owner_id)) is not None and at > deadline:
+        raise RefusedError(
+            f"The deadline of {ladder.name} passed at {ladder.show(deadline)}. Ask the organiser for an extension."
+        )
+    others = [other.name for other in owned if other.bot_id != version.bot_id]
+    if len(others) >= settings.bots_per_owner and version.owner != HOUSE:
+        raise RefusedError(
+            f"{ladder.name} takes {settings.bots_per_owner} of each owner's bots, and you have {', '.join(others)}. "
+            f"Use that name, or make room: madang entry withdraw {others[0]} --ladder {ladder.name}"
+        )
+
+
+def enter(site: Site, db: Connection, ladder: Ladder, version: Version) -> None:
+    """Makes this the version with which its bot plays in the ladder. The caller has checked that it may."""
+    if entry_of(db, ladder, version):
+        _update(db, ladder, version, version_id=version.id, withdrawn=False, **_FRESH)
+    else:
+        row = {"ladder_id": ladder.id, "bot_id": version.bot_id, "version_id": version.id, "entered_at": site.now()}
+        db.execute(insert(entries).values(row))
+
+
+def seat_house(site: Site, db: Connection, ladder: Ladder) -> None:
+    """Brings the entries of the built-in bots in line with the ladder's settings."""
+    house = lookup.find_user(db, HOUSE).id
+    for entry in lookup.entries_of(db, ladder.id, house):
+        if entry.version.kind == "house":
+            _update(db, ladder, entry.version, withdrawn=True)
+    for name in ladder.settings.house:
+        enter(site, db, ladder, unnumbered_version(site, db, ensure_bot(site, db, house, name), "house"))
+
+
+def list_entries(site: Site, caller: Caller, ladder_name: str = "") -> list[EntryStatus]:
+    """The caller's own, or for staff everyone's."""
+    caller.require("author")
+    found = []
+    with site.database.read() as db:
+        for ladder in [lookup.find_ladder(db, ladder_name)] if ladder_name else lookup.all_ladders(db):
+            barred = lookup.disqualified(db, lookup.find_season(db, ladder.id))
+            for entry in lookup.entries_of(db, ladder.id, None if caller.has("staff") else caller.user_id):
+                status, reason = status_of(entry, ladder, barred, site.dispatcher.floor, site.now())
+                found.append(EntryStatus(ladder.name, entry.version, status, reason, entry.chosen))
+    return found
+
+
+def change_entry(site: Site, caller: Caller, ladder_name: str, bot: str, change: str) -> str:
+    """`withdraw`, `choose` or `unbench`. Returns the bot's full name."""
+    if change not in (changes := ("withdraw", "choose", "unbench")):
+        raise unknown("change", change, changes)
+    caller.require("staff" if change == "unbench" else "author")
+    with site.change() as db:
+        ladder = lookup.find_ladder(db, ladder_name)
+        bot_id = lookup.find_bot(db, bot if "/" in bot or ":" in bot else f"{caller.name}/{bot}")
+        entered = (entry for entry in lookup.entries_of(db, ladder.id) if not entry.withdrawn)
+        if not (version := next((entry.version for entry in entered if entry.version.bot_id == bot_id), None)):
+            raise NotFoundError(f"{bot} is not entered in {ladder.name}.")
+        if version.owner_id != caller.user_id:
+            caller.require("staff")
+        if version.kind == "house":
+            raise RefusedError(f"House bots are a setting: madang ladder edit {ladder.name} --house ...")
+        if change == "unbench":
+            _update(db, ladder, version, **_FRESH)
+        else:
+            _check_time_to_change(site, db, caller, ladder, version)
+            for other in lookup.entries_of(db, ladder.id, version.owner_id) if change == "choose" else ():
+                _update(db, ladder, other.version, chosen=False)
+            _update(db, ladder, version, withdrawn=change == "withdraw", chosen=change == "choose")
+        if caller.has("staff"):
+            site.log(db, caller, f"entry {change}", f"{version.bot} in {ladder.name}")
+    return version.bot
+
+
+def _check_time_to_change(site: Site, db: Connection, caller: Caller, ladder: Ladder, version: Version) -> None:
+    season = lookup.find_season(db, ladder.id)
+    if season.state(site.now()) == "final":
+        raise RefusedError(f"The final of {ladder.name} has begun, so its entries are fixed.")
+    deadline = deadline_for(db, season, version.owner_id)
+    if season.closed_at is None and deadline is not None and site.now() > deadline and not caller.has("staff"):
+        raise RefusedError(
+            f"The deadline of {ladder.name} passed at {ladder.show(deadline)}, so its entries are fixed."
+        )
+
+
+def _update(db: Connection, ladder: Ladder, version: Version, **values: object) -> None:
+    its = (entries.c.ladder_id == ladder.id) & (entries.c.bot_id == version.bot_id)
+    db.execute(update(entries).where(its).values(**values))

@@ -1,0 +1,143 @@
+"""Creates, changes and describes ladders."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from madang.errors import UsageError
+from madang_ladder.actions import entries, rounds
+from madang_ladder.config import read_config
+from madang_ladder.dispatch.planner import halted
+from madang_ladder.errors import RefusedError
+from madang_ladder.ladder_settings import LadderSettings
+from madang_ladder.names import check_name, name_key
+from madang_ladder.site import Caller, Site
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Ladder, Season, moment
+from madang_ladder.store.schema import ladders, seasons
+
+MOST_LADDERS = 200
+
+_NEXT_RUNS = 5
+
+
+@dataclass(frozen=True)
+class LadderStatus:
+    ladder: Ladder
+    season: Season
+    next_runs: Sequence[float]
+    rounds: Sequence[rounds.RoundProgress]
+    """Those that have not ended."""
+    entries: int
+    matches_in_play: int
+    waiting: str
+    """Why no match can start."""
+
+
+def create_ladder(site: Site, caller: Caller, name: str, changes: Mapping[str, Any]) -> LadderStatus:
+    """`changes` are fields of `LadderSettings`."""
+    caller.require("admin")
+    with site.change() as db:
+        return _status(site, db, _create(site, db, caller, name, LadderSettings().changed(changes)))
+
+
+def edit_ladder(site: Site, caller: Caller, name: str, changes: Mapping[str, Any]) -> LadderStatus:
+    caller.require("admin")
+    with site.change() as db:
+        ladder = lookup.find_ladder(db, name)
+        return _status(site, db, _edit(site, db, caller, ladder, ladder.settings.changed(changes)))
+
+
+def apply_config(site: Site, caller: Caller, path: Path) -> None:
+    """Creates the file's ladders, or gives them exactly its settings. All or nothing; other ladders are left alone."""
+    declared = read_config(path)
+    with site.change() as db:
+        existing = {name_key(ladder.name): ladder for ladder in lookup.all_ladders(db)}
+        for config in declared:
+            changes = {name: value for name, value in asdict(config).items() if value is not None and name != "name"}
+            if players := changes.pop("players", None):
+                changes |= {"min_players": players[0], "max_players": players[-1]}
+            try:
+                if ladder := existing.get(name_key(config.name)):
+                    _edit(site, db, caller, ladder, LadderSettings(game=ladder.settings.game).changed(changes))
+                else:
+                    _create(site, db, caller, config.name, LadderSettings().changed(changes))
+            except (UsageError, RefusedError) as error:
+                raise UsageError(f"{path}, ladder {config.name}: {error}") from None
+
+
+def pause_ladder(site: Site, caller: Caller, name: str, paused: bool) -> LadderStatus:
+    caller.require("staff")
+    with site.change() as db:
+        ladder = lookup.find_ladder(db, name)
+        if ladder.paused != paused:
+            ladder = replace(ladder, paused=paused, scheduled_to=max(site.now(), ladder.scheduled_to))
+            db.execute(
+                update(ladders).where(ladders.c.id == ladder.id).values(paused=paused, scheduled_to=ladder.scheduled_to)
+            )
+            site.log(db, caller, "ladder pause" if paused else "ladder resume", ladder.name)
+        return _status(site, db, ladder)
+
+
+def list_ladders(site: Site) -> list[LadderStatus]:
+    with site.database.read() as db:
+        return [_status(site, db, ladder) for ladder in lookup.all_ladders(db)]
+
+
+def get_ladder(site: Site, name: str) -> LadderStatus:
+    with site.database.read() as db:
+        return _status(site, db, lookup.find_ladder(db, name))
+
+
+def _create(site: Site, db: Connection, caller: Caller, name: str, settings: LadderSettings) -> Ladder:
+    name, now = check_name("ladder", name), site.now()
+    existing = {row.key: row.name for row in db.execute(select(ladders.c.key, ladders.c.name))}
+    if taken := existing.get(name_key(name)):
+        raise RefusedError(f"The ladder {taken} exists already. To change it, run: madang ladder edit {taken}")
+    if len(existing) >= MOST_LADDERS:
+        raise RefusedError(f"A site has at most {MOST_LADDERS} ladders. Start a new season in an old one.")
+    row = {"name": name, "key": name_key(name), "settings": settings.to_json(), "scheduled_to": now, "created_at": now}
+    db.execute(insert(ladders).values(row))
+    ladder = lookup.find_ladder(db, name)
+    db.execute(insert(seasons).values(ladder_id=ladder.id, number=1, name="1", starts_at=now))
+    entries.seat_house(site, db, ladder)
+    site.log(db, caller, "ladder create", f"{name}: {_differences(LadderSettings(), settings)}")
+    return ladder
+
+
+def _edit(site: Site, db: Connection, caller: Caller, ladder: Ladder, settings: LadderSettings) -> Ladder:
+    old = ladder.settings
+    if settings == old:
+        return ladder
+    if lookup.find_season(db, ladder.id).state(site.now()) == "final":
+        raise RefusedError(f"The final of {ladder.name} is in play, and all its matches must have the same settings.")
+    ladder = replace(ladder, settings=settings)
+    if (settings.cron, settings.timezone) != (old.cron, old.timezone):
+        ladder = replace(ladder, scheduled_to=max(site.now(), ladder.scheduled_to))
+    values = {"settings": settings.to_json(), "scheduled_to": ladder.scheduled_to}
+    db.execute(update(ladders).where(ladders.c.id == ladder.id).values(values))
+    entries.seat_house(site, db, ladder)
+    site.log(db, caller, "ladder edit", f"{ladder.name}: {_differences(old, settings)}")
+    return ladder
+
+
+def _differences(old: LadderSettings, new: LadderSettings) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in asdict(new).items() if value != getattr(old, name))
+
+
+def _status(site: Site, db: Connection, ladder: Ladder) -> LadderStatus:
+    season, cron, now = lookup.find_season(db, ladder.id), ladder.settings.schedule, site.now()
+    start = max(now, season.starts_at)
+    plays = cron and not season.final and not halted(ladder, season, start)
+    return LadderStatus(
+        ladder=ladder,
+        season=season,
+        next_runs=[run.timestamp() for run in cron.next_runs(moment(start), _NEXT_RUNS)] if cron and plays else [],
+        rounds=rounds.open_rounds(site, db, ladder.id),
+        entries=len(lookup.field_of(db, season)),
+        matches_in_play=sum(spec.ladder == ladder.name for spec in site.live.matches()),
+        waiting=halted(ladder, season, now) or site.dispatcher.waiting(ladder.id),
+    )

@@ -1,0 +1,92 @@
+"""Reads results: leaderboards, records, diaries, rating history and head-to-head."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, exists, select
+
+from madang.errors import quoted
+from madang.v1 import host_pb2
+from madang_ladder.board import Board, Standing
+from madang_ladder.errors import NotFoundError
+from madang_ladder.ratings.tally import HeadToHead
+from madang_ladder.site import Caller, Site
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Ladder
+from madang_ladder.store.packing import decompress
+from madang_ladder.store.schema import bots, diaries, history, matches, records, seats, versions
+
+_PAGE = 100
+
+
+def leaderboard(
+    site: Site, ladder_name: str, season: str = "", before_final: bool = False, fresh: bool = False
+) -> tuple[Ladder, Board]:
+    with site.database.read() as db:
+        ladder = lookup.find_ladder(db, ladder_name)
+        found = lookup.find_season(db, ladder.id, season, before_final)
+    board = site.standings.board(found.id, fresh)
+    return ladder, board if board.season == found else site.standings.board(found.id, fresh=True)
+
+
+def get_match(site: Site, match_id: str) -> tuple[bytes, str]:
+    """A stored match's record, as JSON, and its status."""
+    query = select(records.c.record, matches.c.status).join(matches).where(matches.c.id == lookup.key_of(match_id))
+    with site.database.read() as db:
+        if row := db.execute(query).first():
+            return decompress(row.record), row.status
+    if match_id in site.dispatcher.in_play:
+        raise NotFoundError(f"Match {match_id} is still in play. Its record comes when it is over.")
+    raise NotFoundError(f"There is no match {quoted(match_id)}. List them with: madang matches LADDER")
+
+
+def read_diaries(site: Site, caller: Caller, match_id: str) -> dict[int, host_pb2.SeatDiary]:
+    """By seat, the logs and notes of a stored match that the caller may read: their own, or for an admin all."""
+    query = select(diaries.c.seat, diaries.c.diary).join(matches).where(matches.c.id == lookup.key_of(match_id))
+    if not caller.has("admin"):
+        its_seat = (seats.c.match == diaries.c.match) & (seats.c.seat == diaries.c.seat)
+        query = query.join(seats, its_seat).join(versions).join(bots).where(bots.c.owner_id == caller.user_id)
+    with site.database.read() as db:
+        return {row.seat: host_pb2.SeatDiary.FromString(decompress(row.diary)) for row in db.execute(query)}
+
+
+def list_records(site: Site, ladder_name: str, season: str = "", bot: str = "", last: int = 0) -> Iterator[list[bytes]]:
+    """Pages of rated matches' records, in the order rated. No transaction stays open while a slow reader reads."""
+    wanted: list[ColumnElement[bool]] = [matches.c.status == "rated"]
+    with site.database.read() as db:
+        ladder = lookup.find_ladder(db, ladder_name)
+        number = lookup.find_season(db, ladder.id, season).number if season else None
+        season_ids = [one.id for one in lookup.seasons_of(db, ladder.id) if number in (None, one.number)]
+        if bot:
+            its = select(versions.c.id).where(versions.c.bot_id == lookup.find_bot(db, bot))
+            wanted.append(exists().where(seats.c.match == matches.c.number, seats.c.version_id.in_(its)))
+        newest: list[int] = []
+        for season_id in reversed(season_ids):
+            query = select(matches.c.number).where(matches.c.season_id == season_id, *wanted)
+            newest += db.scalars(query.order_by(matches.c.number.desc()).limit(max(last, 1) - len(newest)))
+    if not newest:
+        return
+    after = newest[-1] - 1 if last else 0
+    page = select(matches.c.number, records.c.record).join(records).where(matches.c.number <= newest[0], *wanted)
+    for season_id in season_ids:
+        while True:
+            query = page.where(matches.c.season_id == season_id, matches.c.number > after)
+            with site.database.read() as db:
+                rows = db.execute(query.order_by(matches.c.number).limit(_PAGE)).all()
+            if not rows:
+                break
+            after = rows[-1].number
+            yield [decompress(row.record) for row in rows]
+
+
+def rating_history(site: Site, season_id: int, bot_id: int) -> Sequence[Row[Any]]:
+    """Rows of `history` for all of a bot's versions, oldest first, each with its `version` number."""
+    query = select(history, versions.c.number.label("version")).join(versions).order_by(history.c.id)
+    with site.database.read() as db:
+        return db.execute(query.where(history.c.season_id == season_id, versions.c.bot_id == bot_id)).all()
+
+
+def head_to_head(board: Board, version_id: int) -> list[tuple[Standing, HeadToHead]]:
+    """A version's results against those on the board that it has met, in the board's order."""
+    results = board.tally.head_to_head(version_id)
+    return [(other, results[other.version.id]) for other in board.standings if other.version.id in results]

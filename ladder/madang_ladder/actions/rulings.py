@@ -1,0 +1,110 @@
+"""An admin's rulings: void matches, disqualified bots and matches set aside; and the log of all admin actions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Row, delete, insert, select, update
+
+from madang.errors import UsageError, quoted
+from madang_ladder.errors import NotFoundError, RefusedError, not_found
+from madang_ladder.site import Caller, Site
+from madang_ladder.store import lookup, results
+from madang_ladder.store.packing import unpack_lineup
+from madang_ladder.store.schema import admin_log, disqualifications, entries, ladders, matches, pending, seasons
+
+MOST_REASON = 500
+MOST_LOG_LINES = 10_000
+
+
+@dataclass(frozen=True)
+class SetAside:
+    id: str
+    ladder: str
+    bots: list[str]
+    reason: str
+
+
+def void_match(site: Site, caller: Caller, match_id: str, reason: str = "", undo: bool = False) -> None:
+    caller.require("admin")
+    old, new = ("void", "rated") if undo else ("rated", "void")
+    with site.change() as db:
+        if not (match := db.execute(select(matches).where(matches.c.id == lookup.key_of(match_id))).first()):
+            raise NotFoundError(f"There is no finished match {quoted(match_id)}. List them with: madang matches LADDER")
+        if match.status != old:
+            raise RefusedError(f"Match {match.id} is {match.status}, not {old}.")
+        site.log(db, caller, "unvoid" if undo else "void", f"{match.id} {_checked(reason)}".strip())
+        db.execute(update(matches).where(matches.c.number == match.number).values(status=new))
+        results.recount(db, lookup.season_by_id(db, match.season_id))
+    site.standings.board(match.season_id, fresh=True)
+
+
+def disqualify(
+    site: Site, caller: Caller, ladder_name: str, bot: str, reason: str = "", undo: bool = False, season: str = ""
+) -> None:
+    caller.require("admin")
+    with site.change() as db:
+        ladder, bot_id = lookup.find_ladder(db, ladder_name), lookup.find_bot(db, bot)
+        found = lookup.find_season(db, ladder.id, season, before_final=True)
+        if not db.execute(select(entries).where(entries.c.ladder_id == ladder.id, entries.c.bot_id == bot_id)).first():
+            raise NotFoundError(f"{bot} was never entered in {ladder.name}.")
+        if (bot_id in lookup.disqualified(db, found)) != undo:
+            raise RefusedError(f"{bot} is {'not' if undo else 'already'} disqualified from season {found.name}.")
+        details = f"{bot} in {ladder.name}, season {found.name}. {_checked(reason)}".strip()
+        site.log(db, caller, "requalify" if undo else "disqualify", details)
+        if undo:
+            db.execute(delete(disqualifications).filter_by(season_id=found.id, bot_id=bot_id))
+        else:
+            db.execute(insert(disqualifications).values(season_id=found.id, bot_id=bot_id, reason=_checked(reason)))
+        affected = [one for one in lookup.seasons_of(db, ladder.id) if one.number == found.number]
+        # Its matches in play are called off, and their tables are dealt with like any whose bot has left.
+        barred = lookup.disqualified_versions(db, found)
+        in_play = select(pending).where(pending.c.season_id == affected[-1].id, pending.c.commitment.is_not(None))
+        for match in db.execute(in_play).all():
+            if barred.intersection(unpack_lineup(match.lineup)):
+                db.execute(update(pending).where(pending.c.id == match.id).values(commitment=None, spec=None))
+        for one in affected:
+            results.recount(db, one)
+    for one in affected:
+        site.standings.board(one.id, fresh=True)
+
+
+def list_set_aside(site: Site, caller: Caller) -> list[SetAside]:
+    caller.require("staff")
+    query = select(pending, ladders.c.name).select_from(pending.join(seasons).join(ladders)).where(pending.c.set_aside)
+    with site.database.read() as db:
+        rows = db.execute(query.order_by(pending.c.created_at)).all()
+        players = lookup.versions_by_id(db, (version for row in rows for version in unpack_lineup(row.lineup)))
+    return [
+        SetAside(row.id, row.name, [players[version].bot for version in unpack_lineup(row.lineup)], row.reason)
+        for row in rows
+    ]
+
+
+def resolve_set_aside(site: Site, caller: Caller, ids: Sequence[str], drop: bool) -> int:
+    """Plays those matches again, or drops them. No ids means all."""
+    caller.require("admin")
+    with site.change() as db:
+        aside = db.scalars(select(pending.c.id).where(pending.c.set_aside)).all()
+        for match_id in ids:
+            if match_id not in aside:
+                raise not_found("match set aside", match_id, aside)
+        chosen = sorted(set(ids or aside))
+        statement = delete(pending) if drop else update(pending).values(set_aside=False, breaks=0)
+        db.execute(statement.where(pending.c.id.in_(chosen)))
+        if chosen:
+            site.log(db, caller, "broken drop" if drop else "broken retry", ", ".join(chosen))
+    return len(chosen)
+
+
+def read_log(site: Site, caller: Caller, last: int = 100) -> Sequence[Row[Any]]:
+    """Rows of `admin_log`, newest first."""
+    caller.require("staff")
+    with site.database.read() as db:
+        return db.execute(select(admin_log).order_by(admin_log.c.id.desc()).limit(min(last, MOST_LOG_LINES))).all()
+
+
+def _checked(reason: str) -> str:
+    if len(reason) > MOST_REASON or not (text := " ".join(reason.split())).isprintable():
+        raise UsageError(f"A reason is plain text of up to {MOST_REASON} characters.")
+    return text

@@ -1,0 +1,158 @@
+"""A season's leaderboard, and the tally of matches that it is fitted to."""
+
+import json
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+
+import numpy as np
+from sqlalchemy import Connection, func, select, update
+
+from madang_ladder.ratings.fitted import Fit, fit
+from madang_ladder.ratings.running import START
+from madang_ladder.ratings.tally import Tally
+from madang_ladder.store import lookup, results
+from madang_ladder.store.database import Database
+from madang_ladder.store.lookup import Season, Version
+from madang_ladder.store.packing import LINEUP_DTYPE
+from madang_ladder.store.schema import matches, ratings, seasons, versions
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`Standing` in ladder.proto says what the fields mean."""
+
+    version: Version
+    rank: int
+    elo: float
+    low: float
+    high: float
+    running_elo: float
+    matches: int
+    best_rank: int
+    worst_rank: int
+    provisional: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    season: Season
+    rating: str
+    """What the ranks go by: fitted or running."""
+    standings: Sequence[Standing]
+    """Best first."""
+    through: int
+    """The number of the last match that it takes in."""
+    fit: Fit = field(repr=False)
+    tally: Tally = field(repr=False)
+    """Only to read: `tally.head_to_head(version_id)`."""
+
+
+def last_match(db: Connection, season_id: int) -> int:
+    return db.scalar(select(func.max(matches.c.number)).where(matches.c.season_id == season_id)) or 0
+
+
+class Ledger:
+    """Keeps one season's tally, so that a refit reads only the matches that are new."""
+
+    def __init__(self, database: Database, season_id: int) -> None:
+        self.board: Board | None = None
+        self.fitted_at = 0.0
+        self.fit_seconds = 0.0
+        self._database = database
+        self._season_id = season_id
+        self._lock = threading.Lock()
+        self._basis: object = None
+
+    def refresh(self) -> Board:
+        """A board that takes in all that was stored before this call."""
+        with self._lock:
+            with self._database.read() as db:
+                season = lookup.season_by_id(db, self._season_id)
+                rating = lookup.ladder_by_id(db, season.ladder_id).settings.rating
+                entered, through = lookup.field_of(db, season), last_match(db, season.id)
+                basis = (season, rating, entered, through)
+                if self.board and basis == self._basis:
+                    return self.board
+                tally = self._tally(db, season)
+                rows = db.execute(select(ratings).where(ratings.c.season_id == season.id))
+                running = {row.version_id: row.running for row in rows}
+                heirs = select(versions.c.id, versions.c.predecessor_id).where(versions.c.predecessor_id.is_not(None))
+                predecessors = {row.id: row.predecessor_id for row in db.execute(heirs)}
+                fixed = db.scalar(select(seasons.c.standings).where(seasons.c.id == season.id))
+            began = time.monotonic()
+            fitted = fit(
+                tally, [version.id for version in entered], predecessors, self.board.fit if self.board else None
+            )
+            if fixed:
+                rating, standings = _from_json(fixed)
+            else:
+                for version in entered:
+                    running.setdefault(version.id, running.get(version.predecessor_id, START))
+                standings = _standings(entered, fitted, running, rating)
+                self._fix_if_closed(season, rating, standings)
+            self.board, self._basis = Board(season, rating, standings, through, fitted, tally), basis
+            self.fitted_at = time.monotonic()
+            self.fit_seconds = self.fitted_at - began
+            return self.board
+
+    def _tally(self, db: Connection, season: Season) -> Tally:
+        old = self.board
+        tally, after = (
+            (old.tally.copy(), old.through) if old and old.season.revision == season.revision else (Tally(), 0)
+        )
+        by_size: dict[int, tuple[bytearray, bytearray]] = defaultdict(lambda: (bytearray(), bytearray()))
+        for batch in results.counted(db, season.id, after):
+            for lineup, ranks in batch:
+                all_lineups, all_ranks = by_size[len(ranks)]
+                all_lineups += lineup
+                all_ranks += ranks
+        barred = lookup.disqualified_versions(db, season)
+        for size, (all_lineups, all_ranks) in by_size.items():
+            players = np.frombuffer(all_lineups, LINEUP_DTYPE).reshape(-1, size)
+            places = np.frombuffer(all_ranks, np.uint8).reshape(-1, size)
+            touched = np.isin(players, list(barred)).any(axis=1)
+            tally.add_many(players[~touched], places[~touched])
+            for match in zip(players[touched].tolist(), places[touched].tolist(), strict=True):
+                if (rest := results.without(barred, *match))[0]:
+                    tally.add(*rest)
+        return tally.copy()  # A copy has no additions waiting, so several threads may read it.
+
+    def _fix_if_closed(self, season: Season, rating: str, standings: list[Standing]) -> None:
+        """Stored standings stay as they were announced, whatever a later release would fit."""
+        if season.closed_at is not None:
+            text = json.dumps({"rating": rating, "standings": [asdict(standing) for standing in standings]})
+            same = (seasons.c.id == season.id) & (seasons.c.revision == season.revision)
+            with self._database.write() as db:
+                db.execute(update(seasons).where(same).values(standings=text))
+
+
+def _from_json(text: str) -> tuple[str, list[Standing]]:
+    stored = json.loads(text)
+    return stored["rating"], [Standing(**row | {"version": Version(**row["version"])}) for row in stored["standings"]]
+
+
+def _standings(entered: list[Version], fitted: Fit, running: dict[int, float], rating: str) -> list[Standing]:
+    by_id = {version.id: version for version in entered}
+    order, ranks = list(fitted.ratings), {player: found.rank for player, found in fitted.ratings.items()}
+    if rating == "running":
+        order.sort(key=lambda player: -running[player])
+        first_with: dict[float, int] = {}
+        ranks = {player: first_with.setdefault(running[player], place) for place, player in enumerate(order, 1)}
+    return [
+        Standing(
+            version=by_id[player],
+            rank=ranks[player],
+            elo=(found := fitted.ratings[player]).elo,
+            low=found.low,
+            high=found.high,
+            running_elo=running[player],
+            matches=found.matches,
+            best_rank=min(found.best_rank, ranks[player]),
+            worst_rank=max(found.worst_rank, ranks[player]),
+            provisional=found.provisional,
+        )
+        for player in order
+    ]

@@ -1,0 +1,5 @@
+"""Decides which matches to play, hands them to the arena, and stores what comes back.
+
+One thread, the `Dispatcher`'s, does all of it in steps. A step is one transaction, and what it sends to the arena
+goes out only after the commit. All else that it holds in memory is read again from the database after a failure.
+"""

@@ -1,0 +1,229 @@
+"""The dispatcher's thread: gathers what has happened, runs a step, and tries again while the database fails."""
+
+import logging
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from madang.v1 import host_pb2
+from madang_ladder.dispatch.state import State
+from madang_ladder.dispatch.step import Attempt, Step
+from madang_ladder.errors import DatabaseError
+from madang_ladder.standings import Standings
+from madang_ladder.store.database import Database
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1.0
+_LONGEST_SLEEP = 60  # The clock may be set, or the machine suspended.
+# A step costs more than a match does. So while many are in play, an outcome waits for company: for this share of
+# the time that a match takes, up to a limit that no bot notices.
+_LINGER_SHARE, _LONGEST_LINGER, _LINGER_FROM = 0.1, 0.06, 8
+_CHECK_OVER = (host_pb2.CHECK_STAGE_PASSED, host_pb2.CHECK_STAGE_FAILED, host_pb2.CHECK_STAGE_BROKEN)
+
+
+@dataclass(eq=False)
+class Link:
+    """One stream from the arena. `send` may be called from any thread."""
+
+    send: Callable[[host_pb2.HostResponse], None]
+
+
+@dataclass
+class _News:
+    frames: list[tuple[Link, host_pb2.HostRequest | None]] = field(default_factory=list)
+    checks: list[host_pb2.Check] = field(default_factory=list)
+    changed: bool = False
+    urgent: bool = False
+
+
+class Dispatcher:
+    """Its public methods and attributes may be used from any thread."""
+
+    def __init__(self, database: Database, standings: Standings, now: Callable[[], float]) -> None:
+        self.in_play: dict[str, Attempt] = {}
+        """By match id, as of the last commit. It is replaced, never changed."""
+        self.trouble = ""
+        """Why all play is paused."""
+        self.after_step: list[Callable[[], None]] = []
+        """Called in the dispatcher's thread after each commit, or failure."""
+        self.on_check_report: list[Callable[[Connection, host_pb2.CheckReport], None]] = []
+        """Called within a step's transaction, and with the same report again if that fails."""
+        self._database, self._standings, self._now = database, standings, now
+        self._state = State(standings)
+        self.floor = self._state.floor
+        """Only to read."""
+        self._link: Link | None = None
+        self._change = threading.Condition()
+        self._news = _News(urgent=True)
+        self._stale = True
+        self._stopping = False
+        self._outcomes: dict[str, host_pb2.Outcome] = {}
+        self._reports: list[host_pb2.CheckReport] = []
+        self._checks: dict[str, host_pb2.Check] = {}
+        self._checks_sent: set[str] = set()
+        self._match_seconds = 0.0
+        self._thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Stores the outcomes that have come, and starts nothing more."""
+        with self._change:
+            self._stopping = True
+            self._change.notify()
+        self._thread.join()
+
+    def wake(self, changed: bool = False) -> None:
+        """With `changed`, it first reads ladders, entries, rounds, tokens and pending matches again."""
+        with self._change:
+            self._news.changed |= changed
+            self._news.urgent = True
+            self._change.notify()
+
+    def hear(self, link: Link, frame: host_pb2.HostRequest | None) -> None:
+        """A frame from the arena, or None when its link has ended."""
+        with self._change:
+            self._news.frames.append((link, frame))
+            self._news.urgent |= frame is None or not frame.outcomes or frame.HasField("hello")
+            if self._news.urgent or len(self._news.frames) == 1:
+                self._change.notify()
+
+    def send_check(self, check: host_pb2.Check) -> None:
+        """It takes the next hosted slot ahead of any match, and goes to each new link until a report ends it."""
+        with self._change:
+            self._news.checks.append(check)
+            self._news.urgent = True
+            self._change.notify()
+
+    def waiting(self, ladder_id: int) -> str:
+        """Why no match of that ladder can start, or nothing."""
+        planner = self._state.planners.get(ladder_id)
+        return self.trouble or (planner.waiting if planner else "")
+
+    def _run(self) -> None:
+        alarm, stopping = 0.0, False
+        while not stopping:
+            news, stopping = self._wait(alarm)
+            self._note(news)
+            self.floor.draining |= stopping
+            try:
+                alarm = self._step()
+            except Exception as error:
+                self._stale, alarm = True, 0
+                self._complain(error)
+            else:
+                if self.trouble:
+                    log.warning("Play resumes.")
+                self.trouble = ""
+            for listener in self.after_step:
+                listener()
+
+    def _complain(self, error: Exception) -> None:
+        known = isinstance(error, DatabaseError)
+        cause = str(error) if known else "The ladder has hit an error; see the server's log."
+        trouble = f"{cause} Play is paused, no result is lost, and it resumes by itself."
+        if trouble != self.trouble:
+            log.error("%s", trouble, exc_info=None if known else error)
+        self.trouble = trouble
+
+    def _wait(self, alarm: float) -> tuple[_News, bool]:
+        with self._change:
+            if self.trouble:
+                self._change.wait_for(lambda: self._stopping, _RETRY_SECONDS)
+            else:
+                sleep = min(alarm - self._now(), _LONGEST_SLEEP)
+                self._change.wait_for(lambda: self._stopping or self._news.urgent or self._news.frames, sleep)
+                if self._news.frames and len(self.in_play) >= _LINGER_FROM:
+                    linger = min(_LINGER_SHARE * self._match_seconds, _LONGEST_LINGER)
+                    self._change.wait_for(lambda: self._stopping or self._news.urgent, linger)
+            news, self._news = self._news, _News()
+            return news, self._stopping
+
+    def _note(self, news: _News) -> None:
+        """Takes news into memory that no failure of the database throws away."""
+        self._stale |= news.changed
+        self._checks |= {check.check_id: check for check in news.checks}
+        for link, frame in news.frames:
+            if frame is not None and frame.HasField("hello"):
+                self._link, self._stale = link, True
+                self.floor.link(frame.hello, frame.presence, self._now())
+                self._state.given = set(frame.hello.held)
+                self._checks_sent.clear()
+            if link is not self._link:
+                continue
+            if frame is None:
+                self._link = None
+                self.floor.unlink()
+            else:
+                self.floor.draining |= frame.draining
+                for presence in frame.presence:
+                    self.floor.note(presence, self._now())
+                self._outcomes |= {outcome.commitment: outcome for outcome in frame.outcomes}
+                self._reports += frame.checks
+                for report in frame.checks:
+                    if report.stage in _CHECK_OVER:
+                        self._checks.pop(report.check_id, None)
+                        self._checks_sent.discard(report.check_id)
+            if (frame is None or frame.presence) and not self._stale:
+                self._state.review()
+
+    def _step(self) -> float:
+        """Returns the time of the next step, should nothing happen before."""
+        state = self._state
+        with self._database.write() as db:
+            step = Step(db, self._now())
+            for report in self._reports:
+                for listener in self.on_check_report:
+                    listener(db, report)
+            with self._change:
+                # Writers say what they changed before they commit, so nothing is planned on a stale view.
+                self._stale |= self._news.changed or any(report.stage in _CHECK_OVER for report in self._reports)
+                self._news.changed = False
+            if loaded := self._stale:
+                state.load(step)
+                self._call_off(step)
+            self._time_matches(step.now)
+            grown = state.take_in(step, list(self._outcomes.values()), blameless=self.floor.draining)
+            self._add_checks(step)
+            state.advance(step)
+        self._stale = step.reload
+        self._outcomes, self._reports = {}, []
+        self._send(step.frame)
+        for season_id in grown | {planner.season.id for planner in state.planners.values() if loaded}:
+            self._standings.want(season_id)
+        for season_id, round_id in step.refits:
+            self._standings.want(season_id, at_once=True, ended_round=round_id)
+        return 0 if step.reload else step.alarm
+
+    def _call_off(self, step: Step) -> None:
+        """Tells the arena of matches that an organiser has dropped."""
+        for attempt in self.in_play.values():
+            key = attempt.commitment
+            if key in self._state.given and key not in self._state.attempts and key not in self._outcomes:
+                step.frame.receipts.add(commitment=key, stored=False)
+
+    def _time_matches(self, now: float) -> None:
+        for key in self._outcomes:
+            if attempt := self._state.attempts.get(key):
+                self._match_seconds += (now - attempt.match.started_at - self._match_seconds) / 10
+
+    def _add_checks(self, step: Step) -> None:
+        self.floor.checks = len(self._checks_sent)
+        if self.floor.can_host and not self.floor.draining:
+            unsent = [check for key, check in self._checks.items() if key not in self._checks_sent]
+            step.frame.checks.extend(unsent[: max(0, self.floor.hosted_room)])
+            self.floor.checks = len(self._checks)
+
+    def _send(self, frame: host_pb2.HostResponse) -> None:
+        state = self._state
+        state.given = (state.given - {receipt.commitment for receipt in frame.receipts}) | state.attempts.keys()
+        self._checks_sent.update(check.check_id for check in frame.checks)
+        self.in_play = {attempt.match.id: attempt for attempt in state.attempts.values()}
+        if state.revoked:
+            frame.revoked.extend(state.revoked & {presence.token_id for presence in self.floor.online.values()})
+        if self._link and frame.ListFields():
+            self._link.send(frame)

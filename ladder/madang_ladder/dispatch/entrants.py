@@ -1,0 +1,114 @@
+"""One ladder's entries: who may play, who can play now, and who is benched."""
+
+from collections import Counter
+from dataclasses import replace
+
+from sqlalchemy import Connection, update
+
+from madang_ladder.dispatch.floor import Floor
+from madang_ladder.dispatch.step import Step
+from madang_ladder.names import HOUSE
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Entry, Ladder, Season, Version
+from madang_ladder.store.results import Result
+from madang_ladder.store.schema import entries
+
+BENCH_FORFEITS = 10
+BENCH_SECONDS = 3600
+
+
+def status_of(entry: Entry, ladder: Ladder, barred: dict[int, str], floor: Floor, now: float) -> tuple[str, str]:
+    """A word for whether an entry plays, and for its owner the cause and the cure."""
+    version = entry.version
+    if version.bot_id in barred:
+        return "disqualified", barred[version.bot_id]
+    if entry.withdrawn:
+        return "withdrawn", "It enters again when it connects or is submitted."
+    if not ladder.settings.admits(version.kind):
+        return "not admitted", f"{ladder.name} takes only {ladder.settings.entry} bots."
+    if entry.benched_until is not None and entry.benched_until > now:
+        cure = "it connects again" if version.kind == "connected" else "a new version is submitted"
+        return "benched", f"{entry.bench_reason} It plays again at {ladder.show(entry.benched_until)}, or when {cure}."
+    if not floor.is_here(version, ladder.name):
+        if version.kind == "connected":
+            return "offline", "It is not connected to this ladder."
+        return "offline", (floor.hello and floor.hello.hosting_refused) or "No arena can run uploaded bots now."
+    if (until := floor.resting.get(version.bot, 0)) > now:
+        return "resting", f"It keeps leaving and coming back, so it is drawn for no table for {until - now:.0f} s more."
+    return "ready", ""
+
+
+class Entrants:
+    def __init__(self, db: Connection, ladder: Ladder, season: Season, floor: Floor) -> None:
+        self._ladder = ladder
+        self._floor = floor
+        self.barred = lookup.disqualified(db, season)
+        self.entries = {entry.version.id: entry for entry in lookup.entries_of(db, ladder.id)}
+        self.eligible: dict[int, Version] = {}
+        """Those that would play if they were here."""
+        self.guests: list[Version] = []
+        self.house: list[Version] = []
+        """With `guests`, those that may be drawn for a table now."""
+        self.review_at = 0.0
+        self._statuses = Counter[str]()
+
+    def review(self, now: float) -> None:
+        self.eligible, self.guests, self.house = {}, [], []
+        self.review_at = float("inf")
+        self._statuses.clear()
+        for entry in self.entries.values():
+            version = entry.version
+            status, _ = status_of(entry, self._ladder, self.barred, self._floor, now)
+            self._statuses[status] += 1
+            if status in ("ready", "offline", "resting"):
+                self.eligible[version.id] = version
+            if status == "ready":
+                (self.house if version.owner == HOUSE else self.guests).append(version)
+            for until in (entry.benched_until or 0, self._floor.resting.get(version.bot, 0)):
+                if until > now:
+                    self.review_at = min(self.review_at, until)
+
+    @property
+    def awaited(self) -> bool:
+        return self._statuses["offline"] > 0
+
+    def shortage(self) -> str:
+        """Why no table can be drawn, or nothing if one can."""
+        owners, seats = len({version.owner_id for version in self.guests}), self._ladder.settings.min_players
+        if owners >= seats or (self.house and owners + len(self.house) >= 2):
+            return ""
+        name = self._ladder.name
+        counts = [f"{count} {status}" for status, count in self._statuses.items() if status != "withdrawn"]
+        return (
+            f"A table in {name} needs bots of {seats} owners, or house bots to fill it. "
+            f"{f'Its bots: {_listed(counts)}' if counts else 'No bot is entered'}"
+            f"{f', of {owners} owner' + 's' * (owners > 1) if len(self.guests) > owners else ''}. "
+            f"Connect more, or run: madang ladder edit {name} --house random,basic"
+        )
+
+    def note_forfeits(self, step: Step, result: Result) -> None:
+        """Benches a bot whose forfeits run on. The count outlasts the bench, so one more brings it back there."""
+        for seat, (version_id, outcome) in enumerate(zip(result.match.lineup, result.seats, strict=True)):
+            entry = self.entries.get(version_id)
+            if not entry or entry.version.kind == "house" or not (outcome.forfeited or entry.forfeits_in_a_row):
+                continue
+            entry = replace(entry, forfeits_in_a_row=entry.forfeits_in_a_row + 1 if outcome.forfeited else 0)
+            if entry.forfeits_in_a_row >= BENCH_FORFEITS:
+                reason = f"It forfeited {entry.forfeits_in_a_row} matches in a row. {_last_words(result, seat)}"
+                entry = replace(entry, benched_until=step.now + BENCH_SECONDS, bench_reason=reason)
+                self.review_at = 0
+            self.entries[version_id] = entry
+            values = {name: getattr(entry, name) for name in ("forfeits_in_a_row", "benched_until", "bench_reason")}
+            its = (entries.c.ladder_id == self._ladder.id) & (entries.c.bot_id == entry.version.bot_id)
+            step.db.execute(update(entries).where(its).values(values))
+
+
+def _listed(counts: list[str]) -> str:
+    return ", ".join(sorted(counts, key=lambda text: text.endswith("ready")))
+
+
+def _last_words(result: Result, seat: int) -> str:
+    strikes = result.seats[seat].strikes
+    words = f"The last was {result.match.id}, with {strikes} strike{'s' * (strikes != 1)}"
+    log = next((diary.log for diary in result.outcome.diaries if diary.seat == seat), "").strip()
+    return f"{words}; its log ends: {log.splitlines()[-1][:300]!r}." if log else f"{words}."

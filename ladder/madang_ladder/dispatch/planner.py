@@ -1,0 +1,259 @@
+"""Decides what one ladder plays next: its schedule, its rounds, its continuous play and its final."""
+
+from collections import Counter
+from dataclasses import replace
+
+from sqlalchemy import Connection, select, update
+
+from madang.errors import UsageError
+from madang_ladder.board import last_match
+from madang_ladder.dispatch.entrants import Entrants
+from madang_ladder.dispatch.floor import GRACE_SECONDS, Floor
+from madang_ladder.dispatch.pace import Pace
+from madang_ladder.dispatch.step import Step
+from madang_ladder.dispatch.tables import Round, Tables
+from madang_ladder.matchmaking import Entrant, Matchmaker, plan_final
+from madang_ladder.names import HOUSE
+from madang_ladder.standings import Standings
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Ladder, Season, Version, moment
+from madang_ladder.store.packing import unpack_lineup
+from madang_ladder.store.rounds import OPEN, close_season, end_round, open_round
+from madang_ladder.store.schema import ladders, matches, rounds
+
+MOST_SET_ASIDE = 20
+STUCK_SECONDS = 600
+
+_REMEMBERED_TABLES = 2000
+_ROUNDS = select(*rounds.c["id", "number", "kind", "matches", "cycles", "planned", "played"]).order_by(rounds.c.id)
+
+
+def halted(ladder: Ladder, season: Season, now: float) -> str:
+    """Why the organiser's settings let no match start, or nothing."""
+    if season.closed_at is not None:
+        return f"Season {season.name} of {ladder.name} has ended. Start the next: madang season start {ladder.name}"
+    if ladder.paused:
+        return f"{ladder.name} is paused. Resume it: madang ladder resume {ladder.name}"
+    if now < season.starts_at:
+        return f"Season {season.name} of {ladder.name} starts at {ladder.show(season.starts_at)}."
+    return ""
+
+
+class Planner:
+    def __init__(self, floor: Floor, standings: Standings) -> None:
+        self.waiting = ""
+        """Why no match can start."""
+        self.seated = Counter[int]()
+        """By version, its seats in this ladder's matches in play."""
+        self.set_aside = 0
+        self._floor = floor
+        self._standings = standings
+        self._pace = Pace()
+        self._matchmaker_for: object = None
+        self._field_for: object = None
+        self._turn = 0
+
+    def load(self, db: Connection, ladder: Ladder, versions: dict[int, Version]) -> None:
+        """Reads all but the pending matches. Adds the ladder's versions to `versions`."""
+        self.ladder, self.season = ladder, lookup.find_season(db, ladder.id)
+        self.entrants = Entrants(db, ladder, self.season, self._floor)
+        versions |= {version_id: entry.version for version_id, entry in self.entrants.entries.items()}
+        self._finalists = lookup.field_of(db, self.season) if self.season.final else []
+        versions |= {version.id: version for version in self._finalists}
+        self.tables = Tables(ladder, self.season, self.entrants, self._floor, versions)
+        for row in db.execute(_ROUNDS.where(rounds.c.season_id == self.season.id, OPEN)):
+            self.tables.rounds[row.id] = Round(*row)
+        self.seated.clear()
+        self.set_aside = 0
+        self._plan_next_due()
+        if self._matchmaker_for != (self.season.id, ladder.settings.sizes):
+            self._matchmaker = Matchmaker(ladder.settings.sizes)
+            recent = select(matches.c.lineup).where(matches.c.season_id == self.season.id)
+            for lineup in db.scalars(recent.order_by(matches.c.number.desc()).limit(_REMEMBERED_TABLES)):
+                self._matchmaker.note(unpack_lineup(lineup))
+            self._matchmaker_for, self._field_for = (self.season.id, ladder.settings.sizes), None
+
+    def advance(self, step: Step) -> None:
+        if step.now >= self.entrants.review_at:
+            self.entrants.review(step.now)
+        step.wake_at(self.entrants.review_at)
+        if self.season.starts_at > step.now:
+            step.wake_at(self.season.starts_at)
+        self._follow_schedule(step)
+        waiting = self._obstacle(step.now)
+        if not waiting:
+            self.tables.start_those_that_can(step)
+            waiting = self._play_final(step) if self.season.final else self._play_season(step)
+        self.waiting = waiting
+        for round_ in list(self.tables.rounds.values()):
+            self._end_if_done(step, round_)
+
+    def _obstacle(self, now: float) -> str:
+        if reason := halted(self.ladder, self.season, now):
+            return reason
+        if not self._floor.hello or self._floor.draining:
+            return "No arena is linked to the ladder. If they run apart, start one: madang serve --only arena"
+        if self.set_aside >= MOST_SET_ASIDE:
+            return f"{self.set_aside} matches kept breaking and are set aside. See why: madang admin broken"
+        return ""
+
+    def _plan_next_due(self) -> None:
+        cron = self.ladder.settings.schedule
+        self._next_due = cron.next_after(moment(self.ladder.scheduled_to)).timestamp() if cron else float("inf")
+
+    def _follow_schedule(self, step: Step) -> None:
+        # After a restart, a round that was missed waits for the bots to come back.
+        start = max(self._next_due, self._floor.linked_at + GRACE_SECONDS * self.entrants.awaited)
+        if step.now < start:
+            step.wake_at(start)
+            return
+        cron = self.ladder.settings.schedule
+        if not cron or not self._floor.hello:
+            return
+        due = (cron.due(moment(self.ladder.scheduled_to), moment(step.now)) or moment(step.now)).timestamp()
+        ours = (ladders.c.id == self.ladder.id) & (ladders.c.scheduled_to < due)
+        won = step.db.execute(update(ladders).where(ours).values(scheduled_to=due)).rowcount
+        self.ladder = replace(self.ladder, scheduled_to=due)
+        self._plan_next_due()
+        step.wake_at(self._next_due)
+        behind = self.season.final or any(round_.matches is None for round_ in self.tables.rounds.values())
+        if won and not behind and not halted(self.ladder, self.season, due) and self.set_aside < MOST_SET_ASIDE:
+            round_id = open_round(step.db, self.season, "scheduled", step.now, due_at=due)
+            self.tables.rounds[round_id] = Round(*step.db.execute(_ROUNDS.where(rounds.c.id == round_id)).one())
+
+    def _play_season(self, step: Step) -> str:
+        shortage = self.entrants.shortage()
+        runs: list[Round | None] = []
+        for round_ in list(self.tables.rounds.values()):
+            if round_.matches is not None:
+                runs.append(round_)
+                self._end_if_stuck(step, round_, shortage)
+            elif not round_.cycles and shortage:
+                self._end(step, round_, shortage)
+            elif not round_.cycles:
+                guests = [version.id for version in self.entrants.guests]
+                self._draw_all(step, round_, self._informed().plan_round(guests, self.ladder.settings.matches_per_bot))
+        if self.ladder.settings.continuous:
+            self._pace.refill(step.now, self.ladder.settings.matches_per_hour, self._newcomers())
+            runs.append(None)
+        if not shortage:
+            self._draw_one_by_one(step, runs)
+        return shortage
+
+    def _draw_one_by_one(self, step: Step, runs: list[Round | None]) -> None:
+        """The rounds, and continuous play (None), take turns at the seats that are free."""
+        free = busy = None
+        while runs := [run for run in runs if run_id(run) not in self.tables.crowded and self._wants_more(step, run)]:
+            if free is None or busy is None:
+                free, busy = self.entrants.guests, []
+            busy += [version for version in free if not self._floor.has_room(version)]
+            free = [version for version in free if self._floor.has_room(version)]
+            if busy and not free:
+                return
+            soon = [version.id for version in busy if version.kind == "hosted" or self._plays_here(step, version)]
+            if not (lineup := self._informed().next_table([version.id for version in free], soon)):
+                return
+            self._turn += 1
+            if not (run := runs[self._turn % len(runs)]):
+                self._pace.spend()
+            self.tables.draw(step, lineup, run)
+
+    def _plays_here(self, step: Step, version: Version) -> bool:
+        new = (attempt.match for attempt in step.started if attempt.match.season_id == self.season.id)
+        return self.seated[version.id] > 0 or any(version.id in match.lineup for match in new)
+
+    def _wants_more(self, step: Step, run: Round | None) -> bool:
+        if run:
+            return run.played + run.unfinished + run.set_aside < (run.matches or 0)
+        if (ready_at := self._pace.ready_at()) > step.now:
+            step.wake_at(ready_at)
+        return ready_at <= step.now
+
+    def _newcomers(self) -> dict[int, int]:
+        board = self._standings.latest(self.season.id)
+        fresh = (version.id for version in self.entrants.guests if version.id not in self._pace.welcomed)
+        return {version_id: board.tally.matches(version_id) for version_id in fresh} if board else {}
+
+    def _informed(self) -> Matchmaker:
+        """The matchmaker, told of any change in the field or its ratings."""
+        board = self._standings.latest(self.season.id)
+        if self._field_for != (basis := (self.entrants.eligible, self.entrants.house, board)):
+            # The matchmaker takes every house bot to be at hand, so those that connect are left out while away.
+            guests = (version for version in self.entrants.eligible.values() if version.owner != HOUSE)
+            field = [Entrant(version.id, version.owner_id) for version in guests]
+            field += [Entrant(version.id, version.owner_id, house=True) for version in self.entrants.house]
+            self._matchmaker.update(field, board.fit if board else None)
+        self._field_for = basis
+        return self._matchmaker
+
+    def _play_final(self, step: Step) -> str:
+        for round_ in list(self.tables.rounds.values()):
+            if not self._floor.can_host and any(version.kind == "hosted" for version in self._finalists):
+                return f"The final has uploaded bots, and the arena cannot run them. {self._refusal()}".strip()
+            if round_.set_aside:
+                return "Matches of the final kept breaking. Play them again or drop them: madang admin broken"
+            if not round_.unfinished:
+                self._next_cycle(step, round_)
+        return ""
+
+    def _refusal(self) -> str:
+        return self._floor.hello.hosting_refused if self._floor.hello else ""
+
+    def _next_cycle(self, step: Step, final: Round) -> None:
+        board = self._standings.latest(self.season.id)
+        if not board or (board.season, board.through) != (self.season, last_match(step.db, self.season.id)):
+            step.refits.append((self.season.id, None))
+            return
+        fillers = [version.id for version in self._finalists if version.kind == "house"]
+        try:
+            entered = [version.id for version in self._finalists]
+            cycle = plan_final(entered, self.ladder.settings.sizes, final.cycles, final.id, fillers)
+        except UsageError:
+            note = "Too few entries are left."
+        else:
+            spent = final.planned + len(cycle) > (final.matches or 0)
+            if not (board.fit.settled or spent):
+                self._draw_all(step, final, cycle)
+                return
+            note = "The ranks are settled." if board.fit.settled else "The budget is spent."
+        self._end(step, final, note)
+        close_season(step.db, self.season, step.now)
+        step.reload = True
+
+    def _draw_all(self, step: Step, round_: Round, lineups: list[tuple[int, ...]]) -> None:
+        round_.cycles += 1
+        round_.planned += len(lineups)
+        step.db.execute(
+            update(rounds).where(rounds.c.id == round_.id).values(cycles=round_.cycles, planned=round_.planned)
+        )
+        for lineup in lineups:
+            self.tables.draw(step, lineup, round_)
+
+    def _end_if_stuck(self, step: Step, run: Round, shortage: str) -> None:
+        if not shortage or run.unfinished:
+            run.stuck_since = None
+            return
+        run.stuck_since = run.stuck_since or step.now
+        if step.now >= run.stuck_since + STUCK_SECONDS:
+            self._end(step, run, shortage)
+        step.wake_at(max(step.now, run.stuck_since + STUCK_SECONDS))
+
+    def _end_if_done(self, step: Step, round_: Round) -> None:
+        whole = round_.cycles > 0 if round_.matches is None else not self._wants_more(step, round_)
+        if round_.kind == "final" or round_.unfinished or not whole:
+            return
+        note = ""
+        if round_.set_aside:
+            note = f"{round_.set_aside} of its matches kept breaking and are set aside. See why: madang admin broken"
+        elif round_.played < round_.planned:
+            note = f"{round_.planned - round_.played} of its matches were not rated, because their bots left."
+        self._end(step, round_, note)
+
+    def _end(self, step: Step, round_: Round, note: str) -> None:
+        end_round(step.db, round_.id, step.now, note)
+        del self.tables.rounds[round_.id]
+        step.refits.append((self.season.id, round_.id))
+
+
+def run_id(run: Round | None) -> int | None:
+    return run.id if run else None

@@ -1,0 +1,80 @@
+"""What one step of the dispatcher decides, gathered so that each kind of write is one statement."""
+
+import secrets
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, bindparam, insert, update
+
+from madang.v1 import host_pb2
+from madang_games.chance import commitment
+from madang_ladder.store.lookup import Version
+from madang_ladder.store.packing import pack_lineup
+from madang_ladder.store.results import Pending
+from madang_ladder.store.schema import pending
+
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+_ID_LENGTH = 12  # 60 bits: ten million matches hold a clash once in 20,000 sites, and it costs one step.
+_INSERT = insert(pending)
+_UPDATE = update(pending).where(pending.c.id == bindparam("match"))
+
+
+def new_match_id() -> str:
+    return "".join(_ID_LETTERS[byte % 32] for byte in secrets.token_bytes(_ID_LENGTH))
+
+
+@dataclass(slots=True, eq=False)
+class Attempt:
+    """A match that the arena has now. Its spec holds the seed, which no spectator may see."""
+
+    match: Pending
+    spec: host_pb2.MatchSpec
+    players: list[Version]
+    """Those who hold a slot: all but the absent."""
+
+    @property
+    def commitment(self) -> str:
+        return commitment(self.spec.seed)
+
+
+@dataclass
+class Step:
+    db: Connection
+    now: float
+    frame: host_pb2.HostResponse = field(default_factory=host_pb2.HostResponse)
+    drawn: list[Pending] = field(default_factory=list)
+    started: list[Attempt] = field(default_factory=list)
+    refits: list[tuple[int, int | None]] = field(default_factory=list)
+    """Seasons to refit at once, each with the round that has ended, if one has."""
+    reload: bool = False
+    """It changed the database behind what is in memory."""
+    alarm: float = float("inf")
+
+    def wake_at(self, time: float) -> None:
+        self.alarm = min(self.alarm, time)
+
+    def write(self) -> None:
+        attempts: dict[str, dict[str, Any]] = {
+            attempt.match.id: {
+                "commitment": attempt.commitment,
+                "spec": attempt.spec.SerializeToString(),
+                "started_at": self.now,
+            }
+            for attempt in self.started
+        }
+        waiting = {"commitment": None, "spec": None, "started_at": None}
+        rows = [
+            {
+                "id": match.id,
+                "season_id": match.season_id,
+                "round_id": match.round_id,
+                "lineup": pack_lineup(match.lineup),
+                "created_at": self.now,
+            }
+            | attempts.pop(match.id, waiting)
+            for match in self.drawn
+        ]
+        if rows:
+            self.db.execute(_INSERT, rows)
+        if attempts:
+            self.db.execute(_UPDATE, [{"match": match_id} | row for match_id, row in attempts.items()])

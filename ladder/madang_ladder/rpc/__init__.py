@@ -1,0 +1,1 @@
+"""The gRPC services: thin layers over `actions` and the dispatcher."""

@@ -1,0 +1,80 @@
+"""What every call has in common: it finds the caller, runs off the event loop, and turns refusals into statuses."""
+
+import asyncio
+import functools
+import logging
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any, TypeAlias, TypeVar
+
+import grpc
+
+from madang.errors import MadangError, UsageError
+from madang_ladder.actions import accounts
+from madang_ladder.errors import DatabaseError, DeniedError, NotFoundError, TokenError
+from madang_ladder.site import Caller, Site
+
+log = logging.getLogger(__name__)
+
+Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+Request = TypeVar("Request")
+Response = TypeVar("Response")
+S = TypeVar("S", bound="Service")
+
+_STATUS = (
+    (NotFoundError, grpc.StatusCode.NOT_FOUND),
+    (UsageError, grpc.StatusCode.INVALID_ARGUMENT),
+    (TokenError, grpc.StatusCode.UNAUTHENTICATED),
+    (DeniedError, grpc.StatusCode.PERMISSION_DENIED),
+    (DatabaseError, grpc.StatusCode.UNAVAILABLE),
+    (MadangError, grpc.StatusCode.FAILED_PRECONDITION),
+)
+_LONGEST_DETAILS = 800  # They travel as a header, percent-encoded, and clients refuse more than 8 KiB of those.
+
+
+class Service:
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+    async def caller(self, context: Context) -> Caller:
+        return await asyncio.to_thread(accounts.authenticate, self.site, bearer(context))
+
+
+def bearer(context: Context) -> str:
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.strip().partition(" ")
+            return token.strip() if scheme.lower() == "bearer" else value
+    return ""
+
+
+@asynccontextmanager
+async def refusals(context: Context) -> AsyncIterator[None]:
+    """Ends the call with the status of an error within."""
+    try:
+        yield
+    except MadangError as error:
+        await context.abort(next(code for kind, code in _STATUS if isinstance(error, kind)), _details(error))
+    except (grpc.aio.BaseError, grpc.RpcError):
+        raise
+    except Exception:
+        log.exception("A call failed.")
+        await context.abort(grpc.StatusCode.INTERNAL, "The server has hit an error. Its log says more.")
+
+
+def unary(
+    method: Callable[[S, Request, Caller], Response],
+) -> Callable[[S, Request, Context], Coroutine[Any, Any, Response]]:
+    """Makes a call's handler of a blocking method that takes the request and the caller."""
+
+    @functools.wraps(method)
+    async def handle(service: S, request: Request, context: Context) -> Response:
+        token = bearer(context)
+        async with refusals(context):
+            return await asyncio.to_thread(lambda: method(service, request, accounts.authenticate(service.site, token)))
+
+    return handle
+
+
+def _details(error: MadangError) -> str:
+    return str(error)[:_LONGEST_DETAILS]

@@ -1,0 +1,259 @@
+"""LadderService. The comments in ladder.proto are its contract."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import asdict, replace
+
+from madang.v1 import ladder_pb2 as pb
+from madang_ladder.actions import accounts, course, entries, ladders, results, rounds, rulings, seasons
+from madang_ladder.actions.rounds import RoundProgress
+from madang_ladder.errors import DatabaseError, RefusedError
+from madang_ladder.names import HOUSE
+from madang_ladder.rpc import messages
+from madang_ladder.rpc.calls import Context, Service, refusals, unary
+from madang_ladder.site import Caller
+from madang_ladder.store import lookup
+
+_REPORT_SECONDS = 0.2
+_HEARTBEAT_SECONDS = 2
+
+
+class LadderService(Service):
+    @unary
+    def WhoAmI(self, request: pb.WhoAmIRequest, caller: Caller) -> pb.WhoAmIResponse:
+        caller.require("author")
+        return pb.WhoAmIResponse(name=caller.name, role=caller.role, web=self.site.web)
+
+    @unary
+    def CreateSignInLink(self, request: pb.CreateSignInLinkRequest, caller: Caller) -> pb.CreateSignInLinkResponse:
+        caller.require("author")
+        raise RefusedError("This server has no web site.")
+
+    @unary
+    def AddUser(self, request: pb.AddUserRequest, caller: Caller) -> pb.AddUserResponse:
+        name, token = accounts.add_user(self.site, caller, request.name, request.role or "author")
+        return pb.AddUserResponse(name=name, token=token)
+
+    @unary
+    def ListUsers(self, request: pb.ListUsersRequest, caller: Caller) -> pb.ListUsersResponse:
+        users = accounts.list_users(self.site, caller)
+        return pb.ListUsersResponse(users=(pb.ListUsersResponse.User(**asdict(user)) for user in users))
+
+    @unary
+    def SetRole(self, request: pb.SetRoleRequest, caller: Caller) -> pb.SetRoleResponse:
+        accounts.set_role(self.site, caller, request.name, request.role)
+        return pb.SetRoleResponse()
+
+    @unary
+    def IssueToken(self, request: pb.IssueTokenRequest, caller: Caller) -> pb.IssueTokenResponse:
+        name, token = accounts.issue_token(self.site, caller, request.name, request.rotate)
+        return pb.IssueTokenResponse(name=name, token=token)
+
+    @unary
+    def RevokeTokens(self, request: pb.RevokeTokensRequest, caller: Caller) -> pb.RevokeTokensResponse:
+        return pb.RevokeTokensResponse(revoked=accounts.revoke_tokens(self.site, caller, request.name))
+
+    @unary
+    def ImportRoster(self, request: pb.ImportRosterRequest, caller: Caller) -> pb.ImportRosterResponse:
+        people = course.import_roster(self.site, caller, request.file, request.filename, request.rotate)
+        return pb.ImportRosterResponse(people=(pb.ImportRosterResponse.Person(**vars(person)) for person in people))
+
+    @unary
+    def CreateLadder(self, request: pb.CreateLadderRequest, caller: Caller) -> pb.CreateLadderResponse:
+        status = ladders.create_ladder(self.site, caller, request.name, messages.settings_changes(request.settings))
+        return pb.CreateLadderResponse(ladder=messages.ladder(status, self.site.now()))
+
+    @unary
+    def EditLadder(self, request: pb.EditLadderRequest, caller: Caller) -> pb.EditLadderResponse:
+        status = ladders.edit_ladder(self.site, caller, request.ladder, messages.settings_changes(request.settings))
+        return pb.EditLadderResponse(ladder=messages.ladder(status, self.site.now()))
+
+    @unary
+    def ListLadders(self, request: pb.ListLaddersRequest, caller: Caller) -> pb.ListLaddersResponse:
+        every = ladders.list_ladders(self.site)
+        return pb.ListLaddersResponse(ladders=(messages.ladder(status, self.site.now()) for status in every))
+
+    @unary
+    def GetLadder(self, request: pb.GetLadderRequest, caller: Caller) -> pb.GetLadderResponse:
+        status = ladders.get_ladder(self.site, request.ladder)
+        response = pb.GetLadderResponse(ladder=messages.ladder(status, self.site.now()))
+        if status.next_runs:
+            with self.site.database.read() as db:
+                plan = rounds.forecast(self.site, db, status.ladder)
+            response.estimate = "" if plan.waiting else f"{plan.total:,} matches, {plan.estimate}"
+        return response
+
+    @unary
+    def PauseLadder(self, request: pb.PauseLadderRequest, caller: Caller) -> pb.PauseLadderResponse:
+        status = ladders.pause_ladder(self.site, caller, request.ladder, request.paused)
+        return pb.PauseLadderResponse(ladder=messages.ladder(status, self.site.now()))
+
+    async def RunLadder(self, request: pb.RunLadderRequest, context: Context) -> AsyncIterator[pb.RunLadderResponse]:
+        async with refusals(context):
+            wish = (request.ladder, request.matches, request.dry_run)
+            plan = await asyncio.to_thread(rounds.start_round, self.site, await self.caller(context), *wish)
+            yield pb.RunLadderResponse(progress=messages.progress(plan))
+            if not request.dry_run:
+                async for progress in self._follow(plan):
+                    yield pb.RunLadderResponse(progress=progress)
+
+    @unary
+    def StopRound(self, request: pb.StopRoundRequest, caller: Caller) -> pb.StopRoundResponse:
+        return pb.StopRoundResponse(rounds=rounds.stop_rounds(self.site, caller, request.ladder, request.round))
+
+    @unary
+    def GetLeaderboard(self, request: pb.GetLeaderboardRequest, caller: Caller) -> pb.GetLeaderboardResponse:
+        ladder, board = results.leaderboard(self.site, request.ladder, request.season, request.before_final)
+        season = messages.season(ladder, board.season, self.site.now())
+        standings = map(messages.standing, board.standings)
+        return pb.GetLeaderboardResponse(standings=standings, season=season, rating=board.rating)
+
+    async def ListMatches(
+        self, request: pb.ListMatchesRequest, context: Context
+    ) -> AsyncIterator[pb.ListMatchesResponse]:
+        async with refusals(context):
+            await self.caller(context)
+            pages = results.list_records(self.site, request.ladder, request.season, request.bot, request.last)
+            while page := await asyncio.to_thread(next, pages, None):
+                for frame in _frames(page):
+                    yield pb.ListMatchesResponse(records=frame)
+
+    @unary
+    def GetMatch(self, request: pb.GetMatchRequest, caller: Caller) -> pb.GetMatchResponse:
+        record, status = results.get_match(self.site, request.id)
+        return pb.GetMatchResponse(record=record, status=status)
+
+    @unary
+    def GetBotResults(self, request: pb.GetBotResultsRequest, caller: Caller) -> pb.GetBotResultsResponse:
+        _, board = results.leaderboard(self.site, request.ladder, request.season, request.before_final)
+        with self.site.database.read() as db:
+            bot_id = lookup.find_bot(db, request.bot)
+        response = pb.GetBotResultsResponse()
+        for row in results.rating_history(self.site, board.season.id, bot_id):
+            numbers = {name: getattr(row, name) for name in ("version", "matches", "rank", "elo", "low", "high")}
+            response.history.add(**numbers, at=messages.time_text(row.at), running_elo=row.running)
+        for own in (standing for standing in board.standings if standing.version.bot_id == bot_id):
+            for other, result in results.head_to_head(board, own.version.id):
+                response.head_to_head.add(opponent=other.version.bot, **asdict(result))
+        return response
+
+    @unary
+    def ListEntries(self, request: pb.ListEntriesRequest, caller: Caller) -> pb.ListEntriesResponse:
+        response = pb.ListEntriesResponse()
+        for entry in entries.list_entries(self.site, caller, request.ladder):
+            version = entry.version
+            response.entries.add(**vars(entry) | {"bot": version.bot, "version": version.number, "kind": version.kind})
+        return response
+
+    @unary
+    def ChangeEntry(self, request: pb.ChangeEntryRequest, caller: Caller) -> pb.ChangeEntryResponse:
+        bot = entries.change_entry(self.site, caller, request.ladder, request.bot, request.change)
+        return pb.ChangeEntryResponse(bot=bot)
+
+    @unary
+    def ListSeasons(self, request: pb.ListSeasonsRequest, caller: Caller) -> pb.ListSeasonsResponse:
+        return pb.ListSeasonsResponse(
+            seasons=map(self._season, seasons.list_seasons(self.site, caller, request.ladder))
+        )
+
+    @unary
+    def StartSeason(self, request: pb.StartSeasonRequest, caller: Caller) -> pb.StartSeasonResponse:
+        wish = (request.ladder, request.name, request.starts_at, request.deadline)
+        return pb.StartSeasonResponse(season=self._season(seasons.start_season(self.site, caller, *wish)))
+
+    @unary
+    def EditSeason(self, request: pb.EditSeasonRequest, caller: Caller) -> pb.EditSeasonResponse:
+        wish = (request.ladder, request.name, request.starts_at, request.deadline)
+        return pb.EditSeasonResponse(season=self._season(seasons.edit_season(self.site, caller, *wish)))
+
+    @unary
+    def ExtendDeadline(self, request: pb.ExtendDeadlineRequest, caller: Caller) -> pb.ExtendDeadlineResponse:
+        wish = (request.ladder, request.owner, request.deadline)
+        return pb.ExtendDeadlineResponse(season=self._season(seasons.extend_deadline(self.site, caller, *wish)))
+
+    @unary
+    def CloseSeason(self, request: pb.CloseSeasonRequest, caller: Caller) -> pb.CloseSeasonResponse:
+        return pb.CloseSeasonResponse(season=self._season(seasons.close(self.site, caller, request.ladder)))
+
+    async def RunFinal(self, request: pb.RunFinalRequest, context: Context) -> AsyncIterator[pb.RunFinalResponse]:
+        async with refusals(context):
+            wish = (request.ladder, request.max_matches, request.early, request.dry_run)
+            plan, finalists = await asyncio.to_thread(seasons.start_final, self.site, await self.caller(context), *wish)
+            first = pb.RunFinalResponse(progress=messages.progress(plan))
+            for version in finalists:
+                absent = version.kind == "connected" and version.bot not in self.site.dispatcher.floor.online
+                first.finalists.add(bot=version.bot, version=version.number, archive=version.archive, absent=absent)
+            yield first
+            if not request.dry_run:
+                async for progress in self._follow(plan):
+                    yield pb.RunFinalResponse(progress=progress)
+
+    @unary
+    def GetGrades(self, request: pb.GetGradesRequest, caller: Caller) -> pb.GetGradesResponse:
+        ladder, board, grades = course.grades(self.site, caller, request.ladder, request.season)
+        response = pb.GetGradesResponse(
+            house=sorted(standing.version.bot for standing in board.standings if standing.version.owner == HOUSE),
+            season=messages.season(ladder, board.season, self.site.now()),
+            rating=board.rating,
+        )
+        for grade in grades:
+            response.grades.add(**vars(grade) | {"standing": grade.standing and messages.standing(grade.standing)})
+        return response
+
+    @unary
+    def VoidMatch(self, request: pb.VoidMatchRequest, caller: Caller) -> pb.VoidMatchResponse:
+        rulings.void_match(self.site, caller, request.id, request.reason, request.undo)
+        return pb.VoidMatchResponse()
+
+    @unary
+    def Disqualify(self, request: pb.DisqualifyRequest, caller: Caller) -> pb.DisqualifyResponse:
+        rulings.disqualify(self.site, caller, request.ladder, request.bot, request.reason, request.undo, request.season)
+        return pb.DisqualifyResponse()
+
+    @unary
+    def ListSetAside(self, request: pb.ListSetAsideRequest, caller: Caller) -> pb.ListSetAsideResponse:
+        aside = rulings.list_set_aside(self.site, caller)
+        return pb.ListSetAsideResponse(matches=(pb.ListSetAsideResponse.Match(**vars(match)) for match in aside))
+
+    @unary
+    def ResolveSetAside(self, request: pb.ResolveSetAsideRequest, caller: Caller) -> pb.ResolveSetAsideResponse:
+        resolved = rulings.resolve_set_aside(self.site, caller, request.ids, request.drop)
+        return pb.ResolveSetAsideResponse(resolved=resolved)
+
+    @unary
+    def ListAdminLog(self, request: pb.ListAdminLogRequest, caller: Caller) -> pb.ListAdminLogResponse:
+        response = pb.ListAdminLogResponse()
+        for row in rulings.read_log(self.site, caller, request.last or 100):
+            response.actions.add(at=messages.time_text(row.at), by=row.by, action=row.action, details=row.details)
+        return response
+
+    def _season(self, status: seasons.SeasonStatus) -> pb.Season:
+        return messages.season_status(status, self.site.now())
+
+    async def _follow(self, progress: RoundProgress) -> AsyncIterator[pb.RoundProgress]:
+        """Reports a few times a second while matches are stored, and now and then while none are."""
+        while not progress.finished:
+            stepped = self.site.live.next_step()
+            try:
+                progress = await asyncio.to_thread(rounds.round_progress, self.site, progress.id)
+            except DatabaseError as error:
+                progress = replace(progress, waiting=str(error), estimate="")
+            yield messages.progress(progress)
+            if not progress.finished:
+                await asyncio.sleep(_REPORT_SECONDS / (4 if progress.total - progress.played < 50 else 1))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(stepped.wait(), _HEARTBEAT_SECONDS)
+
+
+def _frames(records: list[bytes]) -> list[list[bytes]]:
+    """Groups of about 1 MiB, since clients take 4 by default."""
+    frames: list[list[bytes]] = [[]]
+    size = 0
+    for record in records:
+        size += len(record)
+        if size > 1 << 20 and frames[-1]:
+            frames.append([])
+            size = len(record)
+        frames[-1].append(record)
+    return frames

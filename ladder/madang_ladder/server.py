@@ -1,0 +1,111 @@
+"""Runs the ladder: its database, its threads, its gRPC services and its web site."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, cast
+
+import filelock
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+
+from madang.errors import MadangError
+from madang.v1 import host_pb2_grpc, ladder_pb2_grpc
+from madang_ladder.actions import accounts, ladders
+from madang_ladder.rpc.host_service import HostService
+from madang_ladder.rpc.ladder_service import LadderService
+from madang_ladder.site import Settings, Site
+from madang_ladder.store.database import Database, database_url
+
+__all__ = ["Running", "Settings", "running"]
+
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),  # Else a second server would share the port without a word.
+    ("grpc.max_receive_message_length", 64 << 20),
+    ("grpc.keepalive_time_ms", 20_000),
+    ("grpc.keepalive_timeout_ms", 60_000),
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+]
+_STOP_SECONDS = 1
+_LOCK_SECONDS = 3  # The ladder of a server that was killed takes a moment to notice, and to let go.
+
+
+@dataclass(frozen=True)
+class Running:
+    address: str
+    web: str
+    """A URL, or empty."""
+    admin_token: str = field(repr=False)
+    site: Site
+
+
+@asynccontextmanager
+async def running(settings: Settings) -> AsyncIterator[Running]:
+    """Serves for as long as the block lasts. Raises `MadangError` if it cannot start."""
+    async with AsyncExitStack() as stack:
+        stack.enter_context(_data_folder(settings.data))
+        server = grpc.aio.server(options=_OPTIONS)
+        stack.push_async_callback(server.stop, _STOP_SECONDS)
+        database = Database(database_url(settings.data, settings.database))
+        stack.callback(database.close)
+        site = Site(settings, database)
+        admin_token = await asyncio.to_thread(_prepare, site)
+
+        host = HostService(site)
+        await _add_services(server, site, host)
+        address = _bind(server, settings.host, settings.port)
+        await server.start()
+        stack.push_async_callback(server.stop, _STOP_SECONDS)
+        stack.callback(host.close)
+        for worker in (site.standings, site.dispatcher):
+            worker.start()
+            stack.push_async_callback(asyncio.to_thread, worker.stop)
+        yield Running(address, site.web, admin_token, site)
+
+
+async def _add_services(server: grpc.aio.Server, site: Site, host: HostService) -> None:
+    # The generated base classes cannot be typed as async, so the services do not derive from them.
+    host_pb2_grpc.add_HostServiceServicer_to_server(cast(Any, host), server)
+    ladder_pb2_grpc.add_LadderServiceServicer_to_server(cast(Any, LadderService(site)), server)
+    checks = health.aio.HealthServicer()
+    for name in ("", "madang.v1.LadderService", "madang.v1.HostService"):
+        await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checks, server)
+
+
+def _prepare(site: Site) -> str:
+    site.database.migrate()
+    admin, token = accounts.set_up(site)
+    if site.settings.config:
+        ladders.apply_config(site, replace(admin, name="config"), site.settings.config)
+    return token
+
+
+@contextmanager
+def _data_folder(data: Path) -> Iterator[None]:
+    lock = filelock.FileLock(data / "ladder.lock", timeout=_LOCK_SECONDS)
+    try:
+        data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock.acquire()
+    except filelock.Timeout:
+        raise MadangError(f"Another Madang server is using {data}. Stop it, or choose a folder with --data.") from None
+    except OSError as error:
+        raise MadangError(f"Cannot use {data} as the data folder: {error.strerror}. Choose one with --data.") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _bind(server: grpc.aio.Server, host: str, port: int) -> str:
+    host = f"[{host}]" if ":" in host else host
+    try:
+        return f"{host}:{server.add_insecure_port(f'{host}:{port}')}"
+    except RuntimeError:
+        raise MadangError(
+            f"Cannot listen on {host}:{port}: it is in use, or no address of this machine. Choose another with --port."
+        ) from None

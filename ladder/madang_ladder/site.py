@@ -1,0 +1,86 @@
+"""What the services and the web site share: the settings, the database and the two threads that work on it."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy import Connection, insert
+
+from madang_ladder.dispatch.dispatcher import Dispatcher
+from madang_ladder.errors import DeniedError, TokenError
+from madang_ladder.live import Live
+from madang_ladder.standings import Standings
+from madang_ladder.store.database import Database
+from madang_ladder.store.schema import admin_log
+
+ROLES: Sequence[str] = ("author", "staff", "admin")
+"""Each may do what those before it may."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    data: Path
+    host_token: str = field(repr=False)
+    admin_token: str | None = field(default=None, repr=False)
+    """The one from the last start. It is kept if it is still valid."""
+    host: str = "127.0.0.1"
+    port: int = 0
+    web_host: str = "127.0.0.1"
+    web_port: int | None = None
+    """None serves no web site."""
+    database: str | None = field(default=None, repr=False)
+    """A URL. By default it is SQLite, in the data folder."""
+    config: Path | None = None
+    public_address: str = ""
+    public_url: str = ""
+    private: bool = False
+    """Results are only for those with a token."""
+    site_name: str = "Madang"
+    clock: Callable[[], float] = time.time
+
+
+@dataclass(frozen=True)
+class Caller:
+    user_id: int = 0
+    name: str = ""
+    role: str = ""
+    """Empty for one who gave no token."""
+    token_id: str = ""
+
+    def has(self, role: str) -> bool:
+        return self.role in ROLES[ROLES.index(role) :]
+
+    def require(self, role: str) -> None:
+        if not self.role:
+            raise TokenError("This needs a token. Pass --token, or run: madang login")
+        if not self.has(role):
+            who = "staff or an admin" if role == "staff" else "an admin"
+            raise DeniedError(f"Only {who} may do this, and {self.name} has the role {self.role}.")
+
+
+class Site:
+    """Make it on the event loop. Functions that take a `Site` block, so call them in a thread."""
+
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings = settings
+        self.database = database
+        self.now = settings.clock
+        self.standings = Standings(database, self.now)
+        self.dispatcher = Dispatcher(database, self.standings, self.now)
+        self.standings.on_refit = self.dispatcher.wake
+        self.live = Live(self.dispatcher)
+        self.web = ""
+        """The web site's URL, if there is one."""
+
+    @contextmanager
+    def change(self) -> Iterator[Connection]:
+        """A write transaction that bears on play: on ladders, entries, seasons, rounds, tokens or pending matches."""
+        with self.database.write() as db:
+            yield db
+            self.dispatcher.wake(changed=True)
+
+    def log(self, db: Connection, caller: Caller, action: str, details: str) -> None:
+        """Adds to the admin log, in the transaction of the action itself."""
+        db.execute(insert(admin_log).values(at=self.now(), by=caller.name, action=action, details=details))

@@ -1,0 +1,204 @@
+"""Finds users, ladders, seasons, versions and entries, as small frozen values."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import Connection, Row, select
+
+from madang.errors import UsageError, quoted
+from madang_ladder.errors import not_found
+from madang_ladder.ladder_settings import LadderSettings
+from madang_ladder.names import name_key
+from madang_ladder.schedule import show_time
+from madang_ladder.store.schema import bots, disqualifications, entries, ladders, seasons, users, versions
+
+_MOST_PARAMETERS = 10_000  # SQLite takes 32,766 in a statement.
+
+
+@dataclass(frozen=True)
+class Ladder:
+    id: int
+    name: str
+    settings: LadderSettings
+    paused: bool
+    scheduled_to: float
+
+    def show(self, time: float) -> str:
+        """A time in the ladder's zone, which it names."""
+        return show_time(moment(time), self.settings.timezone)
+
+
+@dataclass(frozen=True)
+class Season:
+    id: int
+    ladder_id: int
+    number: int
+    final: bool
+    name: str
+    starts_at: float
+    deadline: float | None
+    closed_at: float | None
+    revision: int
+    field: tuple[int, ...] | None
+    """The versions to rank, once that is fixed."""
+
+    def state(self, now: float) -> str:
+        if self.closed_at is not None:
+            return "closed"
+        if self.final:
+            return "final"
+        if now < self.starts_at:
+            return "upcoming"
+        return "past deadline" if self.deadline is not None and now > self.deadline else "open"
+
+
+@dataclass(frozen=True)
+class Version:
+    id: int
+    bot_id: int
+    owner_id: int
+    owner: str
+    name: str
+    kind: str
+    number: int
+    archive: str | None
+    predecessor_id: int | None
+
+    @property
+    def bot(self) -> str:
+        return f"{self.owner}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    version: Version
+    withdrawn: bool
+    chosen: bool
+    forfeits_in_a_row: int
+    benched_until: float | None
+    bench_reason: str
+
+
+_VERSIONS = select(
+    versions.c.id,
+    versions.c.bot_id,
+    bots.c.owner_id,
+    users.c.name,
+    bots.c.name,
+    versions.c.kind,
+    versions.c.number,
+    versions.c.archive,
+    versions.c.predecessor_id,
+).select_from(versions.join(bots).join(users))
+_VERSION_COLUMNS = len(_VERSIONS.selected_columns)
+_ENTRIES = _VERSIONS.join(entries, entries.c.version_id == versions.c.id).add_columns(
+    entries.c.withdrawn, entries.c.chosen, entries.c.forfeits_in_a_row, entries.c.benched_until, entries.c.bench_reason
+)
+_SEASONS = select(*(column for column in seasons.c if column.name != "standings")).order_by(seasons.c.id)
+
+
+def moment(time: float) -> datetime:
+    return datetime.fromtimestamp(time, UTC)
+
+
+def key_of(name: str) -> str:
+    """What to look a name up by. PostgreSQL takes no NUL, even to compare."""
+    return name_key(name[:200].strip()).replace("\0", "?")
+
+
+def find_user(db: Connection, name: str) -> Row[Any]:
+    if user := db.execute(select(users).where(users.c.key == key_of(name))).first():
+        return user
+    raise not_found("user", name, db.scalars(select(users.c.name)))
+
+
+def find_bot(db: Connection, full_name: str) -> int:
+    """The id of `owner/name`."""
+    owner, slash, name = full_name.replace("house:", "house/", 1).partition("/")
+    if not slash:
+        raise UsageError(f"Write a bot as OWNER/NAME, not {quoted(full_name)}.")
+    query = select(bots.c.id).join(users).where(users.c.key == key_of(owner), bots.c.key == key_of(name))
+    if (bot_id := db.scalar(query)) is not None:
+        return int(bot_id)
+    raise not_found("bot", full_name, map("/".join, db.execute(select(users.c.name, bots.c.name).join(bots))))
+
+
+def all_ladders(db: Connection) -> list[Ladder]:
+    return [_ladder(row) for row in db.execute(select(ladders).order_by(ladders.c.key))]
+
+
+def find_ladder(db: Connection, name: str) -> Ladder:
+    if row := db.execute(select(ladders).where(ladders.c.key == key_of(name))).first():
+        return _ladder(row)
+    raise not_found("ladder", name, db.scalars(select(ladders.c.name)))
+
+
+def ladder_by_id(db: Connection, ladder_id: int) -> Ladder:
+    return _ladder(db.execute(select(ladders).where(ladders.c.id == ladder_id)).one())
+
+
+def seasons_of(db: Connection, ladder_id: int) -> list[Season]:
+    """Oldest first, each final after its season."""
+    return [_season(row) for row in db.execute(_SEASONS.where(seasons.c.ladder_id == ladder_id))]
+
+
+def season_by_id(db: Connection, season_id: int) -> Season:
+    return _season(db.execute(_SEASONS.where(seasons.c.id == season_id)).one())
+
+
+def find_season(db: Connection, ladder_id: int, name: str = "", before_final: bool = False) -> Season:
+    """By name or number, or else the newest. Its final stands for it, unless `before_final`."""
+    every = [season for season in seasons_of(db, ladder_id) if not (before_final and season.final)]
+    for season in reversed(every):
+        if not name or key_of(name) in (name_key(season.name), str(season.number)):
+            return season
+    raise not_found("season", name, dict.fromkeys(season.name for season in every))
+
+
+def versions_by_id(db: Connection, ids: Iterable[int]) -> dict[int, Version]:
+    found, wanted = dict[int, Version](), iter(set(ids))
+    while some := list(islice(wanted, _MOST_PARAMETERS)):
+        found |= {row[0]: Version(*row) for row in db.execute(_VERSIONS.where(versions.c.id.in_(some)))}
+    return found
+
+
+def entries_of(db: Connection, ladder_id: int, owner_id: int | None = None) -> list[Entry]:
+    query = _ENTRIES.where(entries.c.ladder_id == ladder_id).order_by(entries.c.bot_id)
+    rows = db.execute(query if owner_id is None else query.where(bots.c.owner_id == owner_id))
+    return [Entry(Version(*row[:_VERSION_COLUMNS]), *row[_VERSION_COLUMNS:]) for row in rows]
+
+
+def disqualified(db: Connection, season: Season) -> dict[int, str]:
+    """Reasons, by bot id. They hold for a season and its final alike."""
+    query = select(disqualifications.c.bot_id, disqualifications.c.reason).join(seasons)
+    rows = db.execute(query.where(seasons.c.ladder_id == season.ladder_id, seasons.c.number == season.number))
+    return {row.bot_id: row.reason for row in rows}
+
+
+def disqualified_versions(db: Connection, season: Season) -> set[int]:
+    barred = list(disqualified(db, season))
+    return set(db.scalars(select(versions.c.id).where(versions.c.bot_id.in_(barred)))) if barred else set()
+
+
+def field_of(db: Connection, season: Season) -> list[Version]:
+    """The versions on a season's leaderboard."""
+    if season.field is None:
+        field = [entry.version for entry in entries_of(db, season.ladder_id) if not entry.withdrawn]
+    else:
+        field = sorted(versions_by_id(db, season.field).values(), key=lambda version: version.bot_id)
+    barred = disqualified(db, season)
+    return [version for version in field if version.bot_id not in barred]
+
+
+def _ladder(row: Row[Any]) -> Ladder:
+    return Ladder(row.id, row.name, LadderSettings.from_json(row.settings), row.paused, row.scheduled_to)
+
+
+def _season(row: Row[Any]) -> Season:
+    values = row._asdict()
+    values["field"] = None if row.field is None else tuple(json.loads(row.field))
+    return Season(**values)

@@ -1,0 +1,213 @@
+"""Stores finished matches with their running Elo, many to a transaction, and counts them again when some are voided."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import orjson
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from madang.v1 import host_pb2
+from madang_ladder.ratings.running import START, after_match
+from madang_ladder.store import lookup
+from madang_ladder.store.packing import compress, pack_lineup, unpack_lineup
+from madang_ladder.store.schema import diaries, matches, pending, ratings, records, rounds, seasons, seats, versions
+
+
+class SeatResult(NamedTuple):
+    rank: int
+    score: int
+    strikes: int
+    forfeited: bool
+
+
+@dataclass(slots=True, eq=False)
+class Pending:
+    """A row of `pending`: a match that is drawn, and has no result yet."""
+
+    id: str
+    season_id: int
+    round_id: int | None
+    lineup: tuple[int, ...]
+    rated: bool = True
+    requested_by: int | None = None
+    breaks: int = 0
+    started_at: float = 0
+
+
+@dataclass(slots=True)
+class Result:
+    match: Pending
+    outcome: host_pb2.Outcome
+    seats: list[SeatResult]
+
+    @property
+    def rated(self) -> bool:
+        return self.match.rated and not all(seat.forfeited for seat in self.seats)
+
+
+# These are built once: building a statement costs more than running it.
+_CLAIM = (
+    delete(pending).where(pending.c.commitment.in_(bindparam("commitments", expanding=True))).returning(pending.c.id)
+)
+_LAST = select(func.coalesce(func.max(matches.c.number), 0))
+_RUNNING = select(ratings.c.version_id, ratings.c.running).where(
+    ratings.c.season_id == bindparam("season"), ratings.c.version_id.in_(bindparam("versions", expanding=True))
+)
+_COUNTS = ("matches", "wins", "strikes", "forfeits")
+_RATING = update(ratings).where(
+    ratings.c.season_id == bindparam("season"), ratings.c.version_id == bindparam("version")
+)
+_RATE = _RATING.values({name: ratings.c[name] + bindparam(f"more_{name}") for name in _COUNTS})
+_PLAYED = update(rounds).where(rounds.c.id == bindparam("round")).values(played=rounds.c.played + bindparam("more"))
+_INSERTS = {table: insert(table) for table in (matches, records, seats, diaries)}
+
+
+def read_result(match: Pending, outcome: host_pb2.Outcome) -> Result | None:
+    """None if the outcome holds no record of that match."""
+    try:
+        record = orjson.loads(outcome.record)
+        results = [
+            SeatResult(int(seat["rank"]), int(seat["score"]), int(seat["strikes"]), bool(seat["forfeited"]))
+            for seat in record["seats"]
+        ]
+        fits = (record["id"], record["commitment"], len(results)) == (match.id, outcome.commitment, len(match.lineup))
+    except (ValueError, KeyError, TypeError):
+        return None
+    sane = all(0 < seat.rank <= len(results) and abs(seat.score) < 2**31 for seat in results)
+    return Result(match, outcome, results) if fits and sane else None
+
+
+def is_stored(db: Connection, outcome: host_pb2.Outcome) -> bool:
+    query = select(records.c.commitment).join(matches).where(matches.c.id == outcome.match_id)
+    return bool(db.scalar(query) == outcome.commitment)
+
+
+def store(db: Connection, results: Sequence[Result], now: float) -> list[Result]:
+    """Stores and returns those that are their match's current attempt."""
+    claimed = set(db.scalars(_CLAIM, {"commitments": [result.outcome.commitment for result in results]}))
+    results = [result for result in results if result.match.id in claimed]
+    by_season: dict[int, set[int]] = defaultdict(set)
+    for result in results:
+        if result.rated:
+            by_season[result.match.season_id].update(result.match.lineup)
+    books = {season_id: _Book(db, season_id, players) for season_id, players in by_season.items()}
+
+    rows: dict[Any, list[dict[str, Any]]] = {table: [] for table in _INSERTS}
+    for number, result in enumerate(results, db.execute(_LAST).scalar_one() + 1):
+        match, outcome = result.match, result.outcome
+        moves = books[match.season_id].rate(result) if result.rated else [(START, 0.0)] * len(match.lineup)
+        rows[matches].append(
+            {
+                "number": number,
+                "id": match.id,
+                "season_id": match.season_id,
+                "round_id": match.round_id,
+                "status": "rated" if result.rated else "unrated",
+                "lineup": pack_lineup(match.lineup),
+                "ranks": bytes(seat.rank for seat in result.seats),
+                "finished_at": now,
+                "seconds": max(0, now - match.started_at),
+                "upset": max(change for _, change in moves),
+                "requested_by": match.requested_by,
+            }
+        )
+        rows[records].append({"match": number, "commitment": outcome.commitment, "record": compress(outcome.record)})
+        rows[seats] += (
+            {"match": number, "seat": at, "version_id": version, "before": before, "change": change, **seat._asdict()}
+            for at, (version, seat, (before, change)) in enumerate(zip(match.lineup, result.seats, moves, strict=True))
+        )
+        rows[diaries] += (
+            {"match": number, "seat": seat, "diary": compress(diary.SerializeToString())}
+            for seat, diary in {diary.seat: diary for diary in outcome.diaries}.items()
+        )
+    for table, statement in _INSERTS.items():
+        if rows[table]:
+            db.execute(statement, rows[table])
+    for book in books.values():
+        book.save(db)
+    if played := Counter(result.match.round_id for result in results if result.rated and result.match.round_id):
+        db.execute(_PLAYED, [{"round": round_id, "more": count} for round_id, count in played.items()])
+    return results
+
+
+def counted(db: Connection, season_id: int, after: int = 0) -> Iterator[Sequence[Any]]:
+    """Batches of a season's rated matches, in order, each as its packed lineup and ranks."""
+    query = select(matches.c.lineup, matches.c.ranks).order_by(matches.c.number)
+    query = query.where(matches.c.season_id == season_id, matches.c.number > after, matches.c.status == "rated")
+    # Small batches die young, which spares the garbage collector a million rows.
+    yield from db.execute(query).partitions(500)
+
+
+def without(barred: Collection[int], lineup: Sequence[int], ranks: Sequence[int]) -> tuple[list[int], list[int]]:
+    """A match as it counts once some versions are disqualified. Ranks are only compared, so gaps do no harm."""
+    kept = [at for at, version in enumerate(lineup) if version not in barred]
+    return ([lineup[at] for at in kept], [ranks[at] for at in kept]) if len(kept) > 1 else ([], [])
+
+
+def recount(db: Connection, season: lookup.Season) -> None:
+    """Computes a season's running Elo from its matches, and marks its fit as out of date."""
+    barred = lookup.disqualified_versions(db, season)
+    rows = db.execute(select(ratings.c.version_id, ratings.c.start).where(ratings.c.season_id == season.id))
+    running = {row.version_id: row.start for row in rows}
+    played, wins = Counter[int](), Counter[int]()
+    for batch in counted(db, season.id):
+        for packed, all_ranks in batch:
+            lineup, ranks = without(barred, unpack_lineup(packed), all_ranks)
+            if lineup:
+                running.update(after_match(running, lineup, ranks))
+                played.update(set(lineup))
+                wins.update(_winners(lineup, ranks))
+    new = [
+        {"season": season.id, "version": version, "running": elo, "matches": played[version], "wins": wins[version]}
+        for version, elo in running.items()
+    ]
+    if new:
+        db.execute(_RATING, new)
+    db.execute(update(seasons).where(seasons.c.id == season.id).values(revision=seasons.c.revision + 1, standings=None))
+
+
+def _winners(lineup: Sequence[int], ranks: Sequence[int]) -> set[int]:
+    best = min(ranks)
+    return {version for version, rank in zip(lineup, ranks, strict=True) if rank == best}
+
+
+class _Book:
+    """The running Elo of some versions in one season, for the length of a transaction."""
+
+    def __init__(self, db: Connection, season_id: int, players: Collection[int]) -> None:
+        self._season_id = season_id
+        self._running = self._read(db, players)
+        self._counts = {version: dict.fromkeys(_COUNTS, 0) for version in players}
+        for version in players:
+            if version not in self._running:
+                before = db.scalar(select(versions.c.predecessor_id).where(versions.c.id == version))
+                start = self._running[version] = self._read(db, [before]).get(before, START) if before else START
+                db.execute(insert(ratings).values(season_id=season_id, version_id=version, start=start, running=start))
+
+    def rate(self, result: Result) -> list[tuple[float, float]]:
+        """For each seat, its bot's rating before the match and the change."""
+        lineup, ranks = result.match.lineup, [seat.rank for seat in result.seats]
+        after = after_match(self._running, lineup, ranks)
+        moves = [(self._running[version], after[version] - self._running[version]) for version in lineup]
+        self._running.update(after)
+        for version in after:
+            self._counts[version]["matches"] += 1
+        for version in _winners(lineup, ranks):
+            self._counts[version]["wins"] += 1
+        for version, seat in zip(lineup, result.seats, strict=True):
+            self._counts[version]["strikes"] += seat.strikes
+            self._counts[version]["forfeits"] += seat.forfeited
+        return moves
+
+    def save(self, db: Connection) -> None:
+        rows = [
+            {"season": self._season_id, "version": version, "running": self._running[version]}
+            | {f"more_{name}": count for name, count in counts.items()}
+            for version, counts in self._counts.items()
+        ]
+        db.execute(_RATE, rows)
+
+    def _read(self, db: Connection, players: Collection[int]) -> dict[int, float]:
+        return {row[0]: row[1] for row in db.execute(_RUNNING, {"season": self._season_id, "versions": list(players)})}

@@ -1,0 +1,310 @@
+"""The tables. Times are seconds since 1970, in UTC. A change here needs a migration, and a test compares the two."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+)
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(column_0_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+    }
+)
+
+
+def _id() -> Column[int]:
+    return Column("id", Integer, primary_key=True)
+
+
+def _required(name: str, kind: Any, default: object = None, **more: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False, default=default, **more)
+
+
+def _link(name: str, target: str, nullable: bool = False, **more: Any) -> Column[int]:
+    return Column(name, Integer, ForeignKey(target), nullable=nullable, **more)
+
+
+# An owner of bots: one person, or a team.
+users = Table(
+    "users",
+    metadata,
+    _id(),
+    _required("name", Text),
+    _required("key", Text, unique=True),  # names.name_key
+    _required("role", Text),  # author, staff or admin
+    _required("created_at", Double),
+)
+
+# The roster. The members of a team share one user.
+people = Table(
+    "people",
+    metadata,
+    _id(),
+    _link("user_id", "users.id", index=True),
+    _required("name", Text),
+    _required("email", Text, ""),
+    _required("roster_id", Text, ""),
+    _required("team", Text, ""),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("id", Text, primary_key=True),  # Public: it names the token in logs and to the arena.
+    _link("user_id", "users.id", index=True),
+    _required("hash", Text, unique=True),
+    _required("created_at", Double),
+    Column("revoked_at", Double),
+)
+
+browser_sessions = Table(
+    "browser_sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),  # SHA-256 of the cookie's or the link's secret
+    Column("token_id", Text, ForeignKey("tokens.id"), nullable=False, index=True),
+    _required("kind", Text),  # link or session
+    _required("expires_at", Double),
+)
+
+bots = Table(
+    "bots",
+    metadata,
+    _id(),
+    _link("owner_id", "users.id"),
+    _required("name", Text),
+    _required("key", Text),
+    _required("created_at", Double),
+    UniqueConstraint("owner_id", "key"),
+)
+
+# What is rated. Uploads count from 1; a bot that connects, and a house bot, have number 0.
+versions = Table(
+    "versions",
+    metadata,
+    _id(),
+    _link("bot_id", "bots.id"),
+    _required("kind", Text),  # connected, house or hosted
+    _required("number", Integer, 0),
+    _required("status", Text, "passed", index=True),  # queued, building, playing, passed or failed
+    _link("predecessor_id", "versions.id", nullable=True),
+    _required("created_at", Double),
+    Column("archive", Text, index=True),  # SHA-256, in hex
+    Column("size", BigInteger),
+    Column("ladders", Text),  # JSON: the names of the ladders that it was submitted to
+    _required("activate", Boolean, True),  # False for a candidate
+    Column("checked_at", Double),
+    _required("reason", Text, ""),
+    _required("log", Text, ""),
+    UniqueConstraint("bot_id", "kind", "number"),
+)
+
+ladders = Table(
+    "ladders",
+    metadata,
+    _id(),
+    _required("name", Text),
+    _required("key", Text, unique=True),  # names.name_key
+    _required("settings", Text),  # JSON
+    _required("paused", Boolean, False),
+    _required("scheduled_to", Double),  # Cron times up to this one have been dealt with.
+    _required("created_at", Double),
+)
+
+# A bot in a ladder, with the version that plays there. Entries carry over from season to season.
+entries = Table(
+    "entries",
+    metadata,
+    _link("ladder_id", "ladders.id", primary_key=True),
+    _link("bot_id", "bots.id", primary_key=True, index=True),
+    _link("version_id", "versions.id"),
+    _required("entered_at", Double),
+    _required("withdrawn", Boolean, False),
+    _required("chosen", Boolean, False),  # Its owner wants this one in the final.
+    _required("forfeits_in_a_row", Integer, 0),
+    Column("benched_until", Double),
+    _required("bench_reason", Text, ""),
+)
+
+# A set of matches that are rated together. A season's final is a row of its own, with the same number.
+seasons = Table(
+    "seasons",
+    metadata,
+    _id(),
+    _link("ladder_id", "ladders.id"),
+    _required("number", Integer),
+    _required("final", Boolean, False),
+    _required("name", Text),
+    _required("starts_at", Double),
+    Column("deadline", Double),
+    Column("closed_at", Double),
+    Column("field", Text),  # JSON: the ids of the versions to rank. Fixed at the close, or at a final's start.
+    Column("standings", Text),  # JSON, once closed
+    _required("revision", Integer, 0),  # Goes up whenever matches that were counted stop counting, or the reverse.
+    UniqueConstraint("ladder_id", "number", "final"),
+)
+
+extensions = Table(
+    "extensions",
+    metadata,
+    _link("season_id", "seasons.id", primary_key=True),
+    _link("user_id", "users.id", primary_key=True),
+    _required("deadline", Double),
+)
+
+disqualifications = Table(
+    "disqualifications",
+    metadata,
+    _link("season_id", "seasons.id", primary_key=True),
+    _link("bot_id", "bots.id", primary_key=True),
+    _required("reason", Text),
+)
+
+rounds = Table(
+    "rounds",
+    metadata,
+    _id(),
+    _link("ladder_id", "ladders.id"),
+    _link("season_id", "seasons.id"),
+    _required("number", Integer),
+    _required("kind", Text),  # run, scheduled or final
+    Column("due_at", Double),  # The cron time that it answers.
+    Column("matches", Integer),  # A run's count, or a final's budget.
+    _required("cycles", Integer, 0),  # How many times its tables have been drawn.
+    _required("planned", Integer, 0),
+    _required("played", Integer, 0),
+    _required("started_at", Double),
+    Column("finished_at", Double, index=True),
+    _required("note", Text, ""),  # Why it ended early.
+    UniqueConstraint("ladder_id", "number"),
+    UniqueConstraint("ladder_id", "due_at"),
+)
+
+# Matches without a result. Storing one moves it to `matches`, so it can be stored only once.
+pending = Table(
+    "pending",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _link("season_id", "seasons.id"),
+    _link("round_id", "rounds.id", nullable=True),
+    _required("lineup", LargeBinary),  # Version ids by seat; see packing.py
+    _required("rated", Boolean, True),
+    _link("requested_by", "users.id", nullable=True),
+    _required("created_at", Double),
+    Column("commitment", Text),  # Of the attempt that an arena has now.
+    Column("spec", LargeBinary),  # That attempt's MatchSpec. It holds the seed.
+    Column("started_at", Double),
+    _required("breaks", Integer, 0),
+    _required("set_aside", Boolean, False),
+    _required("reason", Text, ""),
+)
+
+matches = Table(
+    "matches",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),  # The order in which they were stored.
+    _required("id", Text, unique=True),
+    _link("season_id", "seasons.id"),
+    _link("round_id", "rounds.id", nullable=True),
+    _required("status", Text),  # rated, unrated or void
+    _required("lineup", LargeBinary),
+    _required("ranks", LargeBinary),  # A byte for each seat.
+    _required("finished_at", Double),
+    _required("seconds", Double),  # From dispatch to result.
+    _required("upset", Double),  # The most running Elo that a seat gained.
+    _link("requested_by", "users.id", nullable=True),
+    Index(None, "season_id", "number"),
+    Index(None, "round_id", "upset"),
+    Index(None, "requested_by", "finished_at"),
+)
+
+records = Table(
+    "records",
+    metadata,
+    _link("match", "matches.number", primary_key=True, autoincrement=False),
+    _required("commitment", Text),
+    _required("record", LargeBinary),
+)
+
+seats = Table(
+    "seats",
+    metadata,
+    _link("match", "matches.number", primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    _link("version_id", "versions.id"),
+    _required("rank", Integer),
+    _required("score", Integer),
+    _required("strikes", Integer),
+    _required("forfeited", Boolean),
+    _required("before", Double),  # Running Elo as it was when the match was stored: a recount leaves these two.
+    _required("change", Double),
+    Index(None, "version_id", "match"),
+    Index(None, "version_id", "change"),
+    sqlite_with_rowid=False,
+)
+# Troubles are rare, so finding them by the indexes above would read all of a bot's seats.
+TROUBLED = (seats.c.strikes > 0) | seats.c.forfeited
+Index("ix_seats_troubled", seats.c.version_id, seats.c.match, sqlite_where=TROUBLED, postgresql_where=TROUBLED)
+
+# What only a seat's owner may read: its log and its notes.
+diaries = Table(
+    "diaries",
+    metadata,
+    _link("match", "matches.number", primary_key=True),
+    Column("seat", Integer, primary_key=True),
+    _required("diary", LargeBinary),
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    _link("season_id", "seasons.id", primary_key=True),
+    _link("version_id", "versions.id", primary_key=True, index=True),
+    _required("start", Double),
+    _required("running", Double),
+    _required("matches", Integer, 0),
+    _required("wins", Integer, 0),
+    _required("strikes", Integer, 0),
+    _required("forfeits", Integer, 0),
+)
+
+history = Table(
+    "history",
+    metadata,
+    _id(),
+    _link("season_id", "seasons.id"),
+    _link("version_id", "versions.id"),
+    _link("round_id", "rounds.id", nullable=True, index=True),  # Set if taken at the end of that round.
+    _required("at", Double),
+    _required("matches", Integer),
+    _required("rank", Integer),
+    _required("elo", Double),
+    _required("low", Double),
+    _required("high", Double),
+    _required("running", Double),
+    Index(None, "season_id", "version_id", "id"),
+)
+
+admin_log = Table(
+    "admin_log",
+    metadata,
+    _id(),
+    _required("at", Double),
+    _required("by", Text),
+    _required("action", Text),
+    _required("details", Text),
+)
