@@ -4,14 +4,14 @@ import asyncio
 from typing import Any
 
 import grpc
-from madang.v1.ladder_pb2_grpc import LadderServiceStub
 
 import madang
 from madang.endpoint import Endpoint
 from madang.errors import MadangError
 from madang.v1 import ladder_pb2 as wire
+from madang.v1.ladder_pb2_grpc import LadderServiceStub
+from madang_cli.ladder_client import print_standings
 from madang_cli.site.site import Site
-from madang_cli.standings import print_standings
 from madang_cli.terminal import progress, say
 from madang_house.by_game import by_game
 
@@ -87,7 +87,7 @@ class _Demo:
                 show(news.progress.played, news.progress.waiting)
         board = await self._ladder.GetLeaderboard(wire.GetLeaderboardRequest(ladder=game), metadata=self._as_admin)
         say(f"{game}: {matches:,} rated matches at tables of {SEATS}", "bold")
-        print_standings(board)
+        print_standings(board.standings)
         say()
 
     async def invite(self) -> None:
