@@ -5,7 +5,7 @@ from madang_arena.checkup import examination
 from madang_arena.programs import load
 from madang_games import find_game
 from madang_games.record import ClockRules
-from tests.kits.commands import json_lines, madang
+from tests.support.commands import json_lines, madang
 from tests.support.folders import write_folder
 
 BOT = """\
@@ -111,7 +111,7 @@ def test_the_command_shows_the_exception_of_an_sdk_bot_and_fails(tmp_path):
     shown = madang("check", tmp_path, "--game", "no-thanks", status=1).stdout
     assert "ZeroDivisionError" in shown
     assert "Cure: " in shown
-    assert json_lines("check", tmp_path, "--game", "no-thanks", status=1)[0]["ok"] is False
+    assert json_lines(madang("check", tmp_path, "--game", "no-thanks", "--json", status=1).stdout)[0]["ok"] is False
 
 
 def test_the_command_refuses_an_impossible_table():

@@ -278,6 +278,7 @@ def test_an_unclear_folder_is_told_a_manifest_that_works(files, tmp_path):
         ("run = python bot.py", "not valid TOML"),
         ('run = "python src\\main.py"', "Write paths with /"),
         ('run = "python .\\bot.py"', "Write paths with /"),
+        ("run = \u201cpython bot.py\u201d", "straight quotes"),
         ("run = 3", "write run like this"),
         ("run = []", "write run like this"),
         ('run = "python bto.py"', "Did you mean 'bot.py'"),
@@ -298,3 +299,14 @@ def test_a_wrong_manifest_gets_one_line(text, message, tmp_path):
 def test_a_manifest_overrides_detection(run, tmp_path):
     files = {"bot.py": "", "b.py": "import sys; print(sys.argv[1])", "madang.toml": f"run = {json.dumps(run)}"}
     assert run_here(write_folder(tmp_path, files)) == "x y"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp949"])
+def test_a_manifest_as_notepad_saves_it(encoding, tmp_path):
+    text = '# 내 봇\r\nRun = "python src\\\\b.py"\r\n'.encode(encoding)
+    assert run_here(write_folder(tmp_path, {"bot.py": "", "src/b.py": "print(1)", "Madang.toml.txt": text})) == "1"
+
+
+def test_a_manifest_pasted_from_a_web_page(tmp_path):
+    files = {"bot.py": "", "b.py": "print(1)", "madang.toml": 'run\xa0=\xa0"python\xa0b.py"'}
+    assert run_here(write_folder(tmp_path, files)) == "1"

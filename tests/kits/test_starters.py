@@ -10,7 +10,7 @@ from madang_arena.series import play_series, rotated
 from madang_cli.starter_kits import FILE_TO_EDIT, write_kit
 from madang_games import find_game
 from madang_games.record import ClockRules
-from tests.kits.commands import json_lines, madang
+from tests.support.commands import json_lines, madang
 from tests.support.toolchains import require
 
 GAMES = ("no-thanks", "astro-race")
@@ -47,7 +47,7 @@ def pythons_decisions(tmp_path_factory):
 
 
 def test_a_kit_passes_its_check_at_every_kind_of_turn(kit):
-    [result] = json_lines("check", kit, "--move-ms", 20_000)
+    [result] = json_lines(madang("check", kit, "--move-ms", 20_000, "--json").stdout)
     assert result["ok"]
     assert result["warnings"] == []
     assert set(GAMES) <= {report["game"] for report in result["games"]}
@@ -56,10 +56,18 @@ def test_a_kit_passes_its_check_at_every_kind_of_turn(kit):
 
 @pytest.mark.parametrize("game", GAMES)
 def test_a_kit_beats_random_play_with_no_strike(kit, game):
-    records = json_lines("match", game, kit, "house:random", "house:random", "-n", 12, "--seed", "kits")
+    played = madang("match", game, kit, "house:random", "house:random", "-n", 12, "--seed", "kits", "--json")
+    records = json_lines(played.stdout)
     seats = [seat for record in records for seat in record["seats"] if seat["bot"] == "my bot"]
     assert [(seat["strikes"], seat["forfeited"]) for seat in seats] == [(0, False)] * 12
     assert sum(seat["rank"] == 1 for seat in seats) >= 9
+
+
+def test_the_file_to_edit_names_the_same_bot_as_its_folder(kit):
+    [edited] = [name for name in FILE_TO_EDIT.values() if (kit / name).exists()]
+    program = load(str(kit / edited), print)
+    assert program.argv == load(str(kit), print).argv or edited == "bot.cpp"
+    assert program.cwd == kit
 
 
 def test_all_kits_play_alike(kit, pythons_decisions):

@@ -194,9 +194,12 @@ def _opened(path: Path, limits: Limits) -> Iterator[tuple[zipfile.ZipFile, dict[
 
 def _members(archive: zipfile.ZipFile, limits: Limits) -> tuple[dict[str, zipfile.ZipInfo], list[str]]:
     members: dict[str, zipfile.ZipInfo] = {}
+    parts = 0
     for member in archive.infolist():
         written = _written_name(member)
         name = _checked(written)
+        if (parts := parts + 1 + name.count("/")) > limits.files * MOST_DEPTH:  # Bounds the work on what is left out.
+            raise too_many_files(limits.files)
         if not name or written.endswith(("/", "\\")) or stat.S_ISDIR(member.external_attr >> 16):
             continue
         if members.setdefault(name, member) is not member:
@@ -231,7 +234,7 @@ def _checked(written: str) -> str:
     # Windows drops a name's last dots and spaces, and takes `C:` anywhere in a joined path for a drive.
     if (parts and name.startswith("/")) or any(re.fullmatch(r"[. ]+|[A-Za-z]:.*", part) for part in parts):
         raise ArchiveError(f"The path {quoted(written)} leaves the bot's folder. Zip the folder from inside it.")
-    if re.search("[\x00-\x1f\ud800-\udfff]", name.removesuffix("\r")):  # macOS keeps folder icons in "Icon\r".
+    if re.search("[\x00-\x1f\ud800-\udfff]", name.replace("Icon\r", "")):  # Where macOS keeps a folder's icon.
         raise ArchiveError(f"The file name {quoted(written)} is not plain text. Rename it.")
     too_long = len(name.encode()) > _MOST_PATH_BYTES or any(len(part.encode()) > _MOST_NAME_BYTES for part in parts)
     if too_long or len(parts) > MOST_DEPTH:

@@ -16,7 +16,11 @@ Command: TypeAlias = str | tuple[str, ...]
 """A line as typed in a shell, or its words."""
 
 _EXAMPLES = {"build": 'build = "make"', "run": 'run = "python bot.py"', "keep": 'keep = ["node_modules"]'}
-_WINDOWS_PATH = re.compile(r"\\(?![\\\"])")
+_CURES = {
+    r'\\(?![\\"])': "Write paths with /.",
+    "= *[\u2018-\u201d]": 'Use straight quotes (").',
+    "```": "Remove the lines with ```.",
+}
 
 
 @dataclass(frozen=True)
@@ -59,16 +63,19 @@ def _table(data: bytes) -> dict[str, object]:
         raise UsageError(f"{NAME} is over {MOST_BYTES // 1024} KiB. Put long commands in a script.")
     try:
         text = decode(data)
-    except UnicodeError:
-        raise UsageError(f"{NAME} is not UTF-8 text. Save it as UTF-8.") from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeError:  # A Windows code page does no harm in a comment.
+        text = data.decode(errors="replace")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ")
     try:
         table = tomllib.loads(text)
     except RecursionError:
         raise UsageError(f"{NAME} is nested too deeply. Write lines such as: {_EXAMPLES['run']}") from None
     except ValueError as error:
-        cure = "Write paths with /." if _WINDOWS_PATH.search(text) else f"Write lines such as: {_EXAMPLES['run']}"
+        cures = (cure for sign, cure in _CURES.items() if re.search(sign, text))
+        cure = next(cures, f"Write lines such as: {_EXAMPLES['run']}")
         raise UsageError(f"{NAME} is not valid TOML: {error}. {cure}") from None
+    if "\ufffd" in str(table):
+        raise UsageError(f"{NAME} is not UTF-8 text. Save it as UTF-8.")
     return {key.lower(): value for key, value in table.items()}
 
 

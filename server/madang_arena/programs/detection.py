@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Iterable
 from dataclasses import replace
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path, PurePosixPath
 
 from madang import manifest
@@ -101,12 +102,13 @@ def _entries(project: Project) -> list[str]:
             return True  # It may only call a loop that another file holds.
         return kinds[name] in _NOT_SOURCE or project.starts_in(name)
 
-    def is_outermost(name: str) -> bool:
-        return all(name.count("/") <= other.count("/") for other in entries)
+    @cache
+    def least_depth() -> int:
+        return min(name.count("/") for name in entries)
 
     def is_unused(name: str) -> bool:
         use = re.compile(rf"\b(import|from|require)\b.{{0,200}}\b{re.escape(PurePosixPath(name).stem)}\b")
-        return len(entries) > 20 or not any(use.search(project.text(other)) for other in entries if other != name)
+        return len(entries) > 5 or not any(use.search(project.text(other)) for other in entries if other != name)
 
     entries = list(kinds)
     for sign in (
@@ -115,7 +117,7 @@ def _entries(project: Project) -> list[str]:
         lambda name: kinds[name] in declared,
         is_usual,
         lambda name: kinds[name] not in _NOT_SOURCE,
-        is_outermost,
+        lambda name: name.count("/") == least_depth(),
         is_unused,
         project.starts_in,
     ):

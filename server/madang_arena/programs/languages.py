@@ -15,8 +15,9 @@ from madang_arena.programs.recipe import COMMON_ENV, OUTPUT, PYTHON, Argv, Recip
 from madang_arena.programs.sources import is_script, language_of, read_source, start_of
 
 _EXE = ".exe" if WINDOWS else ""
+_LOOKED_AT = 128 * 1024
 _BINARY = f"./{OUTPUT}/bot{_EXE}"
-_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])')|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
+_COMMENT = re.compile(r"""("(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])')|//[^\n]*|/\*.*?(?:\*/|\Z)""", re.DOTALL)
 _C_MAIN = re.compile(r"\b(int|int32_t|auto|void|signed)\s+main\s*\(|^main\s*\(", re.MULTILINE)
 _STARTS = {
     "python": re.compile(r"\bmadang\.run\b|^ *run\(|\bstdin\b|\binput\(|__main__|\bopen\(0", re.MULTILINE),
@@ -45,7 +46,9 @@ class Project:
     files: tuple[str, ...]
 
     def text(self, name: str) -> str:
-        return read_source(self.folder / name)
+        """Of a large file, only the start and the end: an upload must not be able to make the search long."""
+        text = read_source(self.folder / name)
+        return text if len(text) <= 2 * _LOOKED_AT else f"{text[:_LOOKED_AT]}\n{text[-_LOOKED_AT:]}"
 
     def code(self, name: str) -> str:
         """The text without C-style comments and strings."""

@@ -51,6 +51,8 @@ def load(text: str, say: Say) -> Program:
         if path.suffix.lower() == ".zip":
             unpacked = cached(fingerprint({"": path}), lambda draft: archive.unpack(path, draft, _LOCAL_LIMITS))
             return _from_folder(path.stem, unpacked, say, whole=True)
+        if root := _project_of(path):
+            return _from_folder(root.name, root, say)
         return _from_file(path, say)
     except OSError as error:
         raise MadangError(f"Cannot load {quoted(text)}: {error.strerror}: {error.filename}.") from None
@@ -73,7 +75,8 @@ def _from_folder(name: str, folder: Path, say: Say, whole: bool = False) -> Prog
         return _program(name, recipe, folder, folder)
     copy = built_copy(name, folder, listing.files, recipe, say, left_out_remark(listing.left_out))
     # What an author's own commands build, or their scripts call, is only right in the copy.
-    if recipe.language in ("script", "binary") or manifest.read(folder) != manifest.Manifest():
+    settings = manifest.read(folder)
+    if recipe.language in ("script", "binary") or settings.run or settings.build:
         return _program(name, recipe, copy, copy)
     return _program(name, recipe, copy, folder)
 
@@ -83,8 +86,6 @@ def _from_file(path: Path, say: Say) -> Program:
     project = Project(folder, (path.name,))
     if project.kind(path.name) is None and _is_native(path):
         return Program(path.stem, (str(path),), folder, dict(COMMON_ENV))
-    if root := _project_of(path):
-        return _from_folder(root.name, root, say)
     files = _with_companions(path)
     recipe = recipe_for_file(replace(project, files=tuple(files)), path.name)
     copy = folder
@@ -101,13 +102,18 @@ def _is_native(path: Path) -> bool:
 
 
 def _project_of(path: Path) -> Path | None:
-    """The main file of a Cargo package or of a Go module cannot be built without the rest."""
-    if path.parts[-2:] == ("src", "main.rs") and (path.parents[1] / "Cargo.toml").is_file():
-        return path.parents[1]
-    if path.suffix == ".go" and (path.parent / "go.mod").is_file():
-        project = Project(path.parent, ())
-        if not any(project.starts_in(other.name) for other in path.parent.glob("*.go") if other != path):
-            return path.parent
+    """The folder to load instead, for a file that cannot be built or started without the rest."""
+    language, folder = language_of(path.name), path.parent
+    if language == "rust" and folder.name == "src" and (folder.parent / "Cargo.toml").is_file():
+        return folder.parent
+    if language not in ("go", "java", "javascript", "cpp", "c"):
+        return None
+    project = Project(folder, ())
+    mains = [main for main in (f"main{path.suffix}", f"Main{path.suffix}") if (folder / main).is_file()]
+    if not project.starts_in(path.name):
+        return folder if any(map(project.starts_in, mains)) and path.stem.lower() == "bot" else None
+    if language == "go" and (folder / "go.mod").is_file():
+        return None if any(project.starts_in(other.name) for other in folder.glob("*.go") if other != path) else folder
     return None
 
 
