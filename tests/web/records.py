@@ -1,6 +1,7 @@
 """Records of matches played at random, with no arena."""
 
 import random
+from itertools import accumulate
 
 from madang_games import find_game
 from madang_games.chance import commitment, seed_from_text
@@ -73,3 +74,17 @@ def random_record(game_id, players=4, preset=None, options=None, number=0, bots=
         "decisions": match.decisions,
         **more,
     }
+
+
+def patched(old, patch):
+    if isinstance(patch, list):
+        return patch[0]
+    if isinstance(old, list):
+        return [patched(item, patch[str(at)]) if str(at) in patch else item for at, item in enumerate(old)]
+    kept = {key: value for key, value in old.items() if key not in patch}
+    return kept | {key: patched(old.get(key), inner) for key, inner in patch.items() if inner is not None}
+
+
+def pictures(frames):
+    """The whole picture at each frame."""
+    return list(accumulate((frame["patch"] for frame in frames), patched, initial={}))[1:]

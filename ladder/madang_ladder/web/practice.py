@@ -80,7 +80,12 @@ class Table:
         until = time.monotonic() + _SLICE_SECONDS
         while self._match.choices and not self._open_actions() and time.monotonic() < until:
             self._ask_a_bot()
-        return {"frames": self._reel.frames[seen:], "actions": self._open_actions(), "over": not self._match.choices}
+        return {
+            "frames": self._reel.frames[seen:],
+            "actions": self._open_actions(),
+            "over": not self._match.choices,
+            "resumed": any(decision["seat"] == self.seat for decision in self._match.decisions),
+        }
 
     def record(self) -> Record:
         match = self._match

@@ -81,7 +81,7 @@ class Reel:
             "to_act": list(state.to_act()) if self._open or story.public_turns else [],
         }
         if self._open:
-            picture["secrets"] = secrets = state.secrets()
+            picture["secrets"] = secrets = story.secrets(state)
             picture["open_scores"] = story.open_scores(state, table, secrets)
             picture["seats"] = [_beyond(table, state.observe(seat)) for seat in range(state.players)]
         return picture
@@ -108,11 +108,10 @@ def _beyond(table: View, observation: View) -> View:
 
 
 def patch(old: Any, new: Any) -> Any:
-    """What turns `old` into `new`: `[new]`, or else patches by key or index. `patched` in frames.js undoes it."""
-    if isinstance(old, dict) and isinstance(new, dict) and old.keys() <= new.keys():
-        return {key: patch(old.get(key), value) for key, value in new.items() if key not in old or old[key] != value}
+    """What turns `old` into `new`: `[new]`, or patches by key or index, where None removes. See frames.js."""
     if isinstance(old, dict) and isinstance(new, dict):
-        return {**patch({key: old[key] for key in old if key in new}, new), **dict.fromkeys(old.keys() - new.keys())}
+        changed = {key: patch(old.get(key), value) for key, value in new.items() if key not in old or old[key] != value}
+        return changed | {key: None for key in old if key not in new}
     if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return {str(at): patch(was, now) for at, (was, now) in enumerate(zip(old, new, strict=True)) if was != now}
     return [new]

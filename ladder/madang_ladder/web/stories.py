@@ -24,6 +24,10 @@ class Story:
         """By seat, with all cards open."""
         return state.scores()
 
+    def secrets(self, state: State) -> View:
+        """What the board draws with all cards open."""
+        return state.secrets()
+
     def marks(self, event: View) -> list[Mark]:
         """Whoever saw the event sees these."""
         return []
@@ -78,6 +82,10 @@ class AstroRaceStory(Story):
 
     def scores(self, table: View) -> list[int]:
         return [player["score"] for player in table["players"]]
+
+    def secrets(self, state: State) -> View:
+        # The mover's own events hold its card.
+        return {}
 
     def marks(self, event: View) -> list[Mark]:
         match event:

@@ -166,6 +166,8 @@ export function draw(scene) {
   );
 }
 
+export const unsaid = ["turn_started"];
+
 export const pace = (frame) => (all(frame.events, "shown").length ? 2200 : 1100);
 
 export function ask(scene, actions, button) {

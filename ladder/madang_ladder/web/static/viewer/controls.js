@@ -45,19 +45,20 @@ export class Controls {
       v: () => viewer.nextView(),
       V: () => viewer.nextView(),
     };
-    document.addEventListener("keydown", (event) => {
+    this.onKey = (event) => {
       const { key, target } = event;
       // AltGr, which some layouts need for brackets, is Control and Alt together.
       if (!keys[key] || event.metaKey || event.ctrlKey !== event.altKey) return;
       if (target.closest("select, dialog, input:not([type=range])") || (key === " " && target.closest("button, summary"))) return;
       event.preventDefault();
       keys[key]();
-    });
+    };
 
     const button = (name, label, key) => html("button", { "aria-label": label, title: label, onclick: keys[key] }, icon(name));
     const help = html("p", { class: "keys", hidden: "" }, HELP.map(([names, what]) => html("span", null, names.map((name) => [html("kbd", null, name), " "]), what)));
     this.play = html("button", { class: "primary", onclick: keys[" "] });
-    const link = html("button", { class: "quiet", title: "Copy a link to this step", onclick: () => copyLink(link, viewer) }, "Link");
+    const link = html("button", { class: "quiet", title: "Copy a link to this step", hidden: "", onclick: () => copyLink(link, viewer) }, "Link");
+    this.link = link;
     const bar = html(
       "div",
       { class: "controls" },

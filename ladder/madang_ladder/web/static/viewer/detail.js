@@ -61,7 +61,7 @@ export class Detail {
         html("span", { class: "soft" }, duration(ms)),
       ),
       diary?.notes[index] && html("p", { class: "note" }, diary.notes[index]),
-      diary && reason !== "forfeit" && html("button", { class: "quiet", onclick: showTurn }, "The turn it was sent"),
+      diary?.own && reason !== "forfeit" && html("button", { class: "quiet", onclick: showTurn }, "The turn it was sent"),
     );
   }
 }

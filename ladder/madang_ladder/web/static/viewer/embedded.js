@@ -4,5 +4,7 @@ import { Viewer } from "./viewer.js";
 
 export function show(game) {
   const match = JSON.parse(document.getElementById("replay").textContent);
-  new Viewer(document.getElementById("viewer"), match, game).followAddress();
+  const viewer = new Viewer(document.getElementById("viewer"), match, game);
+  viewer.takeKeys();
+  viewer.followAddress();
 }

@@ -6,8 +6,10 @@ export class Log {
   #lines = [];
   #current = null;
 
-  constructor(seats, go) {
+  /** `unsaid` lists the kinds of event that are not worth a line. */
+  constructor(seats, go, unsaid = []) {
     this.seats = seats;
+    this.unsaid = unsaid;
     this.element = html("ol", {
       class: "log panel",
       tabindex: 0,
@@ -24,10 +26,10 @@ export class Log {
   /** Writes the steps that are not yet written, as far as `last`. */
   extend(last, frameAt) {
     for (let step = this.#lines.length; step <= last; step++) {
-      const sentences = frameAt(step).events.map(({ text, only }) =>
-        html("span", { class: only !== null && "private" }, this.seats.words(text), " "),
-      );
-      this.#lines.push(html("li", { "data-step": step }, html("p", null, sentences.length ? sentences : "Nothing is seen.")));
+      const sentences = frameAt(step)
+        .events.filter(({ event }) => !this.unsaid.some((kind) => kind in event))
+        .map(({ text, only }) => html("p", { class: only !== null && "private" }, this.seats.words(text)));
+      this.#lines.push(html("li", { "data-step": step }, html("div", null, sentences.length ? sentences : "Nothing is seen.")));
       this.element.append(this.#lines[step]);
     }
   }

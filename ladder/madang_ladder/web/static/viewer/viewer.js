@@ -20,6 +20,7 @@ export class Viewer {
   onShow = () => {};
   #frames = new Frames();
   #result = null;
+  #addressed = false;
   #timer = null;
   #rememberTimer = null;
   #board = html("div", { class: "board" });
@@ -33,7 +34,7 @@ export class Viewer {
     const go = (step) => this.go(step);
     this.seats = new Seats(match.bots);
     this.timeline = new Timeline(match, go);
-    this.log = new Log(this.seats, go);
+    this.log = new Log(this.seats, go, game.unsaid);
     this.detail = new Detail(this.seats);
     this.controls = new Controls(this);
     this.prompt = html("div", { hidden: "" });
@@ -74,6 +75,10 @@ export class Viewer {
     this.#wait();
   }
 
+  takeKeys() {
+    document.addEventListener("keydown", this.controls.onKey);
+  }
+
   /** Goes to the step and the view that the address names, now and whenever it changes. */
   followAddress() {
     const follow = () => {
@@ -82,13 +87,15 @@ export class Viewer {
       if (view !== undefined && view !== this.view) this.setView(view);
       if (asked.has("step")) this.go(asked.get("step") === "end" ? Infinity : Number.parseInt(asked.get("step")) || 0);
     };
+    this.#addressed = true;
+    this.controls.link.hidden = false;
     addEventListener("hashchange", follow);
     follow();
   }
 
   remember() {
     clearTimeout(this.#rememberTimer);
-    if (this.over) history.replaceState(null, "", `#step=${this.step}${this.view === "open" ? "" : `&view=${this.view}`}`);
+    if (this.#addressed) history.replaceState(null, "", `#step=${this.step}${this.view === "open" ? "" : `&view=${this.view}`}`);
   }
 
   go(step) {

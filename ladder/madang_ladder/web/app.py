@@ -1,0 +1,127 @@
+"""The web site as an ASGI application, and its server."""
+
+import asyncio
+import mimetypes
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+
+import uvicorn
+from sqlalchemy import select
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.middleware import Middleware
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from madang.errors import MadangError
+from madang_ladder.errors import NotFoundError
+from madang_ladder.site import Site
+from madang_ladder.store.schema import users
+from madang_ladder.web.assets import STATIC
+from madang_ladder.web.pages import account, admin, bots, home, ladders, live, matches, play, rounds
+from madang_ladder.web.visit import Visit, Web, get
+
+_HEADERS = {
+    "content-security-policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "x-content-type-options": "nosniff",
+    "referrer-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+}
+_EVERY_ADDRESS = ("0.0.0.0", "::")
+_STOP_SECONDS = 2
+
+
+def make_app(web: Web) -> Starlette:
+    # Windows takes media types from its registry, where scripts are often plain text.
+    mimetypes.add_type("text/javascript", ".js")
+    pages = (home, ladders, rounds, bots, live, matches, play, account, admin)
+    routes = [
+        get("/healthz", _health, role=""),
+        Mount("/static", StaticFiles(directory=STATIC)),
+        *(route for page in pages for route in page.routes()),
+        get("/{anything:path}", _nothing_here),
+    ]
+    app = Starlette(routes=routes, middleware=[Middleware(_Headers)])
+    app.state.web = web
+    return app
+
+
+@asynccontextmanager
+async def serving(site: Site) -> AsyncIterator[None]:
+    """Serves on the settings' web host and port for as long as the block lasts, and sets `site.web`."""
+    settings, web = site.settings, Web(site)
+    with _listen(settings.web_host, settings.web_port or 0) as listener, web.threads:
+        host = socket.gethostname() if settings.web_host in _EVERY_ADDRESS else settings.web_host
+        own_url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        site.web = settings.public_url.rstrip("/") or own_url
+        config = uvicorn.Config(
+            make_app(web),
+            lifespan="off",
+            ws="none",
+            log_config=None,
+            log_level="error",
+            access_log=False,  # Addresses may hold sign-in links.
+            server_header=False,
+            timeout_graceful_shutdown=_STOP_SECONDS,
+        )
+        server = _Server(config)
+        running = asyncio.create_task(server.serve([listener]))
+        try:
+            yield
+        finally:
+            web.stopping = server.should_exit = True
+            await running
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are for whoever runs the ladder."""
+        yield
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")
+    except (OSError, OverflowError, ValueError):
+        raise MadangError(
+            f"Cannot serve the web site on {host}:{port}: it is in use, or no address of this machine. "
+            "Choose another with --web-port."
+        ) from None
+    # Connections inherit this. asyncio would not set it on them, and each answer would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+class _Headers:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        caching = "no-cache" if scope["path"].startswith("/static/") else "no-store"
+
+        async def with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update({**_HEADERS, "cache-control": caching})
+            await send(message)
+
+        await self._app(scope, receive, with_headers)
+
+
+def _health(visit: Visit) -> Response:
+    with visit.site.database.read() as db:
+        db.execute(select(users.c.id).limit(1))
+    return PlainTextResponse("ok\n")
+
+
+def _nothing_here(visit: Visit) -> Response:
+    raise NotFoundError(
+        "There is no page at this address. Pages are at /ladders/NAME, /bots/OWNER/NAME and /matches/ID."
+    )

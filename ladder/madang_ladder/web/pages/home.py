@@ -1,0 +1,44 @@
+"""The first page: ladders, matches, and how to enter."""
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from madang_ladder.actions.ladders import list_ladders
+from madang_ladder.web import queries, words
+from madang_ladder.web.visit import Visit, get
+
+_MATCHES = 5
+_MOST_FEATURED_SEATS = 5
+_FEATURED_GAMES = ("astro-race", "no-thanks")
+
+
+def routes() -> list[Route]:
+    return [get("/", _home)]
+
+
+def _home(visit: Visit) -> Response:
+    site = visit.site
+    statuses = sorted(list_ladders(site), key=lambda status: status.season.closed_at is not None)
+    cards = [
+        {
+            "ladder": status.ladder,
+            "status": words.state_of(status, site.now()),
+            "standings": site.standings.board(status.season.id).standings,
+        }
+        for status in statuses
+    ]
+    everything = queries.in_play(site)
+    playing = everything[: _MATCHES - 2]
+    with site.database.read() as db:
+        candidates = (
+            {"id": line.id, "ladder": line.ladder, "game": game}
+            for game in _FEATURED_GAMES
+            for status in statuses
+            if status.ladder.settings.game == game
+            for line in queries.latest(db, _MATCHES, status.season.id)
+            if len(line.seats) <= _MOST_FEATURED_SEATS and not any(seat.forfeited for seat in line.seats)
+        )
+        featured, latest = next(candidates, None), queries.latest(db, _MATCHES - len(playing))
+    return visit.render(
+        "home.html", ladders=cards, playing=playing, playing_count=len(everything), latest=latest, featured=featured
+    )

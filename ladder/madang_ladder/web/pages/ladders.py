@@ -1,0 +1,107 @@
+"""A ladder's standings, history, head-to-head grid and rounds."""
+
+from urllib.parse import quote
+
+from sqlalchemy import select
+from starlette.responses import Response
+from starlette.routing import Route
+
+from madang.errors import MadangError
+from madang.v1 import ladder_pb2
+from madang_games import find_game
+from madang_ladder.actions import ladders, results
+from madang_ladder.board import Board, Standing
+from madang_ladder.ladder_settings import LadderSettings
+from madang_ladder.ratings.tally import HeadToHead
+from madang_ladder.rpc import messages
+from madang_ladder.spreadsheet import write_csv
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Ladder
+from madang_ladder.store.schema import rounds
+from madang_ladder.web import queries, words
+from madang_ladder.web.charts import History, Scale
+from madang_ladder.web.reel import changed_options
+from madang_ladder.web.visit import Visit, get
+
+_CHARTED = 6
+_GRID = 12
+_ROUNDS = 6
+_MATCHES = 6
+
+
+def routes() -> list[Route]:
+    return [get("/ladders/{ladder}", _ladder), get("/ladders/{ladder}/standings.csv", _csv)]
+
+
+def board_asked(visit: Visit, ladder_name: str) -> tuple[Ladder, Board]:
+    """That of the season and stage in the query, or else the newest."""
+    before_final = visit.query.get("stage") == "ladder"
+    return results.leaderboard(visit.site, ladder_name, visit.query.get("season", ""), before_final)
+
+
+def _ladder(visit: Visit) -> Response:
+    site = visit.site
+    ladder, board = board_asked(visit, visit.path["ladder"])
+    season, standings = board.season, board.standings
+    grid_from = visit.whole_number("grid", 0, max(0, len(standings) - 1))
+    playing = [] if season.closed_at is not None else queries.in_play(site, ladder.name)[: _MATCHES // 2]
+    with site.database.read() as db:
+        seasons = lookup.seasons_of(db, ladder.id)
+        newest = select(rounds).where(rounds.c.ladder_id == ladder.id, rounds.c.season_id == season.id)
+        last_rounds = db.execute(newest.order_by(rounds.c.number.desc()).limit(_ROUNDS)).all()
+        latest = queries.latest(db, _MATCHES - len(playing), season.id)
+        lines = {
+            version.bot: queries.rating_points(
+                db, season.id, queries.versions_of(db, version.bot_id), board.rating == "running"
+            )
+            for version in (standing.version for standing in standings[:_CHARTED])
+        }
+    # A new bot's interval is so wide that it would squeeze all others into a dot.
+    scaled = [standing for standing in standings if not standing.provisional] or standings
+    return visit.render(
+        "ladder.html",
+        ladder=ladder,
+        status=words.state_of(ladders.get_ladder(site, ladder.name), site.now()),
+        options=_options(ladder.settings),
+        season=season,
+        seasons=seasons,
+        standings=standings,
+        running=board.rating == "running",
+        scale=Scale.around([*(end for one in scaled for end in (one.low, one.high)), *(one.elo for one in standings)]),
+        chart=History.of(lines),
+        grid=_grid(board, grid_from),
+        grid_from=grid_from,
+        grid_size=_GRID,
+        rounds=last_rounds,
+        playing=playing,
+        latest=latest,
+    )
+
+
+def _options(settings: LadderSettings) -> list[str]:
+    try:
+        players = settings.min_players
+        return changed_options(find_game(settings.game), players, settings.resolved_options(players))
+    except MadangError:  # Its plug-in is gone, and its standings are still worth reading.
+        return []
+
+
+def _grid(board: Board, first: int) -> list[tuple[Standing, list[HeadToHead | None]]]:
+    """Neighbours in rank against each other."""
+    if not board.through:
+        return []
+    shown, rows = board.standings[first : first + _GRID], []
+    for standing in shown:
+        met = board.tally.head_to_head(standing.version.id)
+        cells = [None if other is standing else met.get(other.version.id, HeadToHead(0, 0, 0)) for other in shown]
+        rows.append((standing, cells))
+    return rows
+
+
+def _csv(visit: Visit) -> Response:
+    ladder, board = board_asked(visit, visit.path["ladder"])
+    columns = [field.name for field in ladder_pb2.Standing.DESCRIPTOR.fields]
+    rows = [[getattr(message, column) for column in columns] for message in map(messages.standing, board.standings)]
+    disposition = f"attachment; filename*=UTF-8''{quote(ladder.name)}.csv"
+    body = write_csv(columns, [[round(cell, 1) if isinstance(cell, float) else cell for cell in row] for row in rows])
+    return Response(body, media_type="text/csv", headers={"content-disposition": disposition})

@@ -1,0 +1,94 @@
+"""A match in play, as server-sent events. They hold a spectator's frames and nothing else."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from weakref import WeakKeyDictionary
+
+import orjson
+from starlette.responses import Response, StreamingResponse
+from starlette.routing import Route
+
+from madang_games import find_game
+from madang_ladder.actions import results
+from madang_ladder.errors import NotFoundError
+from madang_ladder.live import Watch
+from madang_ladder.web.reel import Reel, heading
+from madang_ladder.web.visit import Visit, get
+
+MOST_VIEWERS = 500
+
+_LOOK_SECONDS = 0.2
+"""Less than a step stays on show. It also puts many steps in one event, and blurs when each was played."""
+_QUIET_LOOKS = 75
+"""After so many with no news a comment goes out, or a proxy would drop the stream."""
+_DECISIONS_AT_ONCE = 100
+
+
+def routes() -> list[Route]:
+    return [get("/matches/{id}/live", _Viewers().stream)]
+
+
+class _Feed:
+    """One match's frames, made once for all its viewers. Each reads at its own pace, so none has a queue."""
+
+    def __init__(self, watch: Watch) -> None:
+        spec = watch.spec
+        game, options = find_game(spec.game), dict(spec.options)
+        self.heading = heading(game, options, [seat.bot for seat in spec.seats])
+        self.reel = Reel(game, len(spec.seats), options, spec.seed, audience=None)
+        self._fed = 0
+
+    async def catch_up(self, watch: Watch) -> None:
+        while batch := watch.decisions[self._fed : self._fed + _DECISIONS_AT_ONCE]:
+            self._fed += len(batch)
+            self.reel.play(batch)
+            await asyncio.sleep(0)
+
+
+class _Viewers:
+    def __init__(self) -> None:
+        self._count = 0
+        self._feeds = WeakKeyDictionary[Watch, _Feed]()
+
+    async def stream(self, visit: Visit) -> Response:
+        return StreamingResponse(
+            self._events(visit), media_type="text/event-stream", headers={"x-accel-buffering": "no"}
+        )
+
+    async def _events(self, visit: Visit) -> AsyncIterator[bytes]:
+        if self._count >= MOST_VIEWERS:
+            yield _event("stop", {"reason": f"{MOST_VIEWERS} people are watching already. Reload in a little while."})
+            return
+        self._count += 1
+        try:
+            with visit.site.live.watch(visit.path["id"]) as watch:
+                if watch:
+                    async for event in self._follow(visit, watch):
+                        yield event
+        finally:
+            self._count -= 1
+        if visit.web.stopping:
+            return  # The browser will try again, and the match outlives a restart of the ladder.
+        try:
+            await visit.web.run(results.get_match, visit.site, visit.path["id"])
+        except NotFoundError:
+            yield _event("stop", {"reason": "This match was called off, and counts for nothing."})
+        else:
+            yield _event("end", {})
+
+    async def _follow(self, visit: Visit, watch: Watch) -> AsyncIterator[bytes]:
+        feed = self._feeds[watch] = self._feeds.get(watch) or _Feed(watch)
+        sent, quiet = len(feed.reel.frames), 0
+        yield _event("start", {**feed.heading, "frames": feed.reel.frames})
+        while not watch.over and not visit.web.stopping:
+            await asyncio.sleep(_LOOK_SECONDS)
+            await feed.catch_up(watch)
+            if frames := feed.reel.frames[sent:]:
+                sent, quiet = sent + len(frames), 0
+                yield _event("frames", frames)
+            elif (quiet := quiet + 1) % _QUIET_LOOKS == 0:
+                yield b":\n\n"
+
+
+def _event(kind: str, data: object) -> bytes:
+    return b"event: %s\ndata: %s\n\n" % (kind.encode(), orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS))

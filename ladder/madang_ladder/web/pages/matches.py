@@ -1,0 +1,115 @@
+"""A match: its page, its record, its frames, and what only a seat's owner may read."""
+
+from datetime import datetime
+from functools import lru_cache
+
+import orjson
+from sqlalchemy import select
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from madang.errors import UsageError, quoted
+from madang_games import find_game
+from madang_games.record import Record
+from madang_ladder.actions import results
+from madang_ladder.errors import DeniedError, NotFoundError
+from madang_ladder.store import lookup
+from madang_ladder.store.schema import matches
+from madang_ladder.web import offline, queries
+from madang_ladder.web.assets import view_script
+from madang_ladder.web.reel import changed_options, whole_replay
+from madang_ladder.web.turns import turn_sent
+from madang_ladder.web.visit import Visit, get, json_response
+
+_REPLAYS_KEPT = 16
+
+
+def routes() -> list[Route]:
+    return [
+        get("/matches/{id}.json", lambda visit: json_response(_stored(visit))),
+        get("/matches/{id}.html", _offline_file),
+        get("/matches/{id}", _match),
+        get("/matches/{id}/replay", lambda visit: json_response(_replay(_stored(visit)))),
+        get("/matches/{id}/diaries", _diaries, role="author"),
+        get("/matches/{id}/turns/{index}", _turn, role="author"),
+        get("/games/{game}/view.js", _view_script),
+    ]
+
+
+def _stored(visit: Visit) -> bytes:
+    """The record's JSON. A match in play has none."""
+    return results.get_match(visit.site, visit.path["id"])[0]
+
+
+def _record(visit: Visit) -> Record:
+    record: Record = orjson.loads(_stored(visit))
+    return record
+
+
+@lru_cache(_REPLAYS_KEPT)
+def _replay(record: bytes) -> bytes:
+    return orjson.dumps(whole_replay(orjson.loads(record)), option=orjson.OPT_NON_STR_KEYS)
+
+
+def _match(visit: Visit) -> Response:
+    match_id = lookup.key_of(visit.path["id"])
+    # In play first: a match that ends between the two looks is then found by the second.
+    if spec := next((spec for spec in visit.site.live.matches() if spec.match_id == match_id), None):
+        game = find_game(spec.game)
+        options = changed_options(game, len(spec.seats), {name: spec.options[name] for name in sorted(spec.options)})
+        return visit.render(
+            "match.html", id=match_id, game=game, options=options, ladder=spec.ladder, round=spec.round, match=None
+        )
+    with visit.site.database.read() as db:
+        found = queries.match_lines(db, db.scalars(select(matches.c.number).where(matches.c.id == match_id)))
+        if not found:
+            raise NotFoundError(f"There is no match {quoted(visit.path['id'])}. A bot's page lists its matches.")
+        ladder = lookup.find_ladder(db, found[0].ladder)
+    record = _record(visit)
+    game = find_game(record["game"])
+    return visit.render(
+        "match.html",
+        id=match_id,
+        game=game,
+        options=changed_options(game, len(record["seats"]), record["options"]),
+        ladder=ladder.name,
+        round=record["round"],
+        match=found[0],
+        played_at=ladder.show(datetime.fromisoformat(record["played_at"]).timestamp() // 60 * 60),
+    )
+
+
+def _offline_file(visit: Visit) -> Response:
+    record = _record(visit)
+    disposition = f'attachment; filename="{record["id"]}.html"'
+    return HTMLResponse(offline.render(record), headers={"content-disposition": disposition})
+
+
+def _own_seats(visit: Visit, record: Record) -> set[int]:
+    return {number for number, seat in enumerate(record["seats"]) if seat["bot"].startswith(f"{visit.caller.name}/")}
+
+
+def _diaries(visit: Visit) -> Response:
+    """By seat. An admin may read every log, but notes are for their owner alone."""
+    own = _own_seats(visit, _record(visit))
+    diaries = {seat: {"log": "", "notes": {}, "own": True} for seat in own}
+    for seat, diary in results.read_diaries(visit.site, visit.caller, visit.path["id"]).items():
+        if diary.log or seat in own:
+            diaries[seat] = {"log": diary.log, "notes": dict(diary.notes) if seat in own else {}, "own": seat in own}
+    return json_response(diaries)
+
+
+def _turn(visit: Visit) -> Response:
+    record = _record(visit)
+    index = visit.whole_number("index", 0, len(record["decisions"]) - 1)
+    if record["decisions"][index]["seat"] not in _own_seats(visit, record):
+        raise DeniedError("That turn was sent to a bot that is not yours.")
+    return json_response(turn_sent(record, index))
+
+
+def _view_script(visit: Visit) -> Response:
+    try:
+        game = find_game(visit.path["game"])
+    except UsageError as error:
+        raise NotFoundError(str(error)) from None
+    return Response(view_script(game), media_type="text/javascript")

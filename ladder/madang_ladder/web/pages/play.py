@@ -1,0 +1,74 @@
+"""The pages and calls of a person's seat against house bots."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from madang_games import find_game
+from madang_games.registry import load_games
+from madang_ladder.ladder_settings import MOST_SEATS
+from madang_ladder.web import words
+from madang_ladder.web.practice import PERSON, Room, Table, opponents
+from madang_ladder.web.reel import changed_options, whole_replay
+from madang_ladder.web.visit import Visit, get, json_response, post, redirect
+
+T = TypeVar("T")
+
+
+def routes() -> list[Route]:
+    tables = _Tables()
+    return [
+        get("/play", _choose),
+        post("/play", tables.begin),
+        get("/play/{table}", tables.page),
+        get("/play/{table}/heading", tables.heading),
+        post("/play/{table}/moves", tables.move),
+        get("/play/{table}/replay", tables.replay),
+    ]
+
+
+def _choose(visit: Visit) -> Response:
+    games = sorted(load_games()[0], key=lambda game: game.proto_field == "custom")
+    return visit.render(
+        "play.html", games=[(game, opponents(game)) for game in games], most_seats=MOST_SEATS, csrf=visit.csrf
+    )
+
+
+class _Tables:
+    def __init__(self) -> None:
+        self._room = Room()
+        # One thread for all tables: they need no locks, and thinking bots hold up no page.
+        self._thread = ThreadPoolExecutor(1, "practice")
+
+    async def begin(self, visit: Visit) -> Response:
+        form, browser = visit.form, visit.browser
+        game, players = find_game(form.get("game", "")), visit.whole_number("players", 0, MOST_SEATS)
+        table = await self._run(lambda: Table(game, players, form.get("preset", ""), form.get("house", ""), browser))
+        self._room.add(table)
+        return redirect(words.url("play", table.id))
+
+    async def page(self, visit: Visit) -> Response:
+        table = self._find(visit)
+        options = changed_options(table.game, len(table.heading["bots"]), table.heading["options"])
+        return visit.render("practice.html", game=table.game, options=options, person=PERSON, csrf=visit.csrf)
+
+    async def heading(self, visit: Visit) -> Response:
+        return json_response(self._find(visit).heading)
+
+    async def move(self, visit: Visit) -> Response:
+        table, seen = self._find(visit), visit.whole_number("seen", 0, 10**9)
+        return await self._run(lambda: json_response(table.advance(seen, visit.form.get("action"))))
+
+    async def replay(self, visit: Visit) -> Response:
+        table = self._find(visit)
+        return await self._run(lambda: visit.packed(json_response(whole_replay(table.record()))))
+
+    def _find(self, visit: Visit) -> Table:
+        return self._room.find(visit.path["table"], visit.browser)
+
+    async def _run(self, work: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)

@@ -1,0 +1,102 @@
+"""What happened in a round: who rose and fell, upsets, and the replays most worth watching."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Connection, Integer, Row, cast, func, select
+from starlette.responses import Response
+from starlette.routing import Route
+
+from madang_ladder.errors import NotFoundError
+from madang_ladder.store import lookup
+from madang_ladder.store.schema import history, matches, rounds, seats
+from madang_ladder.web import queries, words
+from madang_ladder.web.queries import MatchLine
+from madang_ladder.web.visit import Visit, get
+
+_LISTED = 5
+_CANDIDATES = 40
+_LEAST_UPSET = 50
+_MATCHES_SEARCHED = 2000
+
+
+@dataclass(frozen=True)
+class Move:
+    bot: str
+    rank: int
+    elo: float
+    was_rank: int | None
+    was_elo: float | None
+
+    @property
+    def climbed(self) -> int:
+        return 0 if self.was_rank is None else self.was_rank - self.rank
+
+
+def routes() -> list[Route]:
+    return [get("/ladders/{ladder}/rounds/{round}", _round)]
+
+
+def _round(visit: Visit) -> Response:
+    number = visit.whole_number("round", 0, 2**31 - 1)
+    with visit.site.database.read() as db:
+        ladder = lookup.find_ladder(db, visit.path["ladder"])
+        last = db.scalar(select(func.max(rounds.c.number)).where(rounds.c.ladder_id == ladder.id)) or 0
+        found = db.execute(select(rounds).where(rounds.c.ladder_id == ladder.id, rounds.c.number == number)).first()
+        if not found:
+            raise NotFoundError(f"{ladder.name} has no round {number}. It has had {words.count(last, 'round')}.")
+        values = {
+            "season": lookup.season_by_id(db, found.season_id),
+            "moves": _moves(db, found, ladder.settings.rating == "running"),
+            "upsets": _upsets(db, found.id),
+            "thrillers": _thrillers(db, found.id),
+        }
+    return visit.render("round.html", ladder=ladder, round=found, has_next=number < last, **values)
+
+
+def _moves(db: Connection, this: Row[Any], running: bool) -> list[Move]:
+    """The standings at the round's end, beside those at the end of the round before."""
+    earlier = select(rounds.c.id).where(rounds.c.season_id == this.season_id, rounds.c.number < this.number)
+    previous = db.scalar(earlier.where(rounds.c.played > 0).order_by(rounds.c.number.desc()).limit(1))
+    rating = history.c.running if running else history.c.elo
+    query = select(history.c.round_id, history.c.version_id, history.c.rank, rating.label("elo"))
+    rows = db.execute(
+        query.where(history.c.round_id.in_([this.id, previous or this.id])).order_by(history.c.rank)
+    ).all()
+    names = {key: version.bot for key, version in lookup.versions_by_id(db, (row.version_id for row in rows)).items()}
+    was = {names[row.version_id]: (row.rank, row.elo) for row in rows if row.round_id != this.id}
+    return [
+        Move(names[row.version_id], row.rank, row.elo, *was.get(names[row.version_id], (None, None)))
+        for row in rows
+        if row.round_id == this.id
+    ]
+
+
+def _upsets(db: Connection, round_id: int) -> list[tuple[MatchLine, str]]:
+    query = select(matches.c.number).where(matches.c.round_id == round_id, matches.c.status == "rated")
+    found = []
+    for line in queries.match_lines(db, db.scalars(query.order_by(matches.c.upset.desc()).limit(_CANDIDATES))):
+        stayed = [seat for seat in line.seats if not seat.forfeited]
+        gaps = [(low.before - top.before, top.bot, low.bot) for top in stayed for low in stayed if top.rank < low.rank]
+        gap, winner, loser = max(gaps, default=(0, "", ""))
+        if gap >= _LEAST_UPSET:
+            found.append((gap, line, f"{winner} beats {loser}, rated {round(gap)} higher"))
+    return [(line, text) for _, line, text in sorted(found, key=lambda upset: -upset[0])[:_LISTED]]
+
+
+def _thrillers(db: Connection, round_id: int) -> list[tuple[MatchLine, str]]:
+    recent = select(matches.c.number).where(matches.c.round_id == round_id).order_by(matches.c.number.desc())
+    query = select(seats.c.match).where(seats.c.match.in_(recent.limit(_MATCHES_SEARCHED))).group_by(seats.c.match)
+    query = query.having(func.max(cast(seats.c.forfeited, Integer)) == 0).order_by(func.min(seats.c.before).desc())
+    lines = [line for line in queries.match_lines(db, db.scalars(query.limit(_CANDIDATES))) if line.status == "rated"]
+    # A win by a point makes a better ending than a tie.
+    lines.sort(key=lambda line: _margin(line) or 1.5)
+    return [
+        (line, line.outcome + (f" by {words.count(_margin(line), 'point')}" if _margin(line) else ""))
+        for line in lines[:_LISTED]
+    ]
+
+
+def _margin(line: MatchLine) -> int:
+    first, second = sorted(line.seats, key=lambda seat: seat.rank)[:2]
+    return 0 if first.rank == second.rank else abs(first.score - second.score)

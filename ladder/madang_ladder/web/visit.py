@@ -1,0 +1,220 @@
+"""What every request has in common: who asks, whether they may, forms and their CSRF token, and refusals as pages."""
+
+import asyncio
+import gzip
+import hashlib
+import inspect
+import logging
+import secrets
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeAlias, TypeVar
+from urllib.parse import parse_qsl, quote
+
+import orjson
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from madang.errors import MadangError, UsageError, quoted
+from madang.version import __version__
+from madang_ladder.errors import DatabaseError, DeniedError, NotFoundError, TokenError
+from madang_ladder.site import Caller, Site
+from madang_ladder.web import sessions, words
+from madang_ladder.web.assets import TEMPLATES
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+Handler: TypeAlias = Callable[["Visit"], Response | Awaitable[Response]]
+
+SESSION_COOKIE, BROWSER_COOKIE = "madang_session", "madang_browser"
+MOST_FORM_BYTES = 16 << 10
+
+_THREADS = 4
+"""Pages share one interpreter with the dispatcher, so a crowd must queue and not crowd it out."""
+_WORTH_GZIP = 1000
+_REFUSALS = (
+    (NotFoundError, 404, "Not found"),
+    (UsageError, 400, "That did not work"),
+    (TokenError, 401, "Sign in first"),
+    (DeniedError, 403, "Not allowed"),
+    (DatabaseError, 503, "The database is out of reach"),
+    (MadangError, 409, "Not possible now"),
+)
+
+
+class Web:
+    """What all visits share."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.stopping = False
+        self.threads = ThreadPoolExecutor(_THREADS, "web")
+        self.templates = Environment(
+            loader=FileSystemLoader(TEMPLATES),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        filters = (
+            words.number,
+            words.signed,
+            words.count,
+            words.brief,
+            words.seats,
+            words.game_title,
+            words.season_title,
+        )
+        self.templates.filters.update({function.__name__: function for function in filters})
+        self.templates.filters["ago"] = lambda time: words.ago(site.now() - time)
+        self.templates.globals.update(
+            url=words.url,
+            season_query=words.season_query,
+            site_name=site.settings.site_name,
+            private=site.settings.private,
+            address=site.settings.public_address or "HOST:PORT",
+            release=__version__,
+        )
+
+    async def run(self, work: Callable[..., T], *arguments: Any) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self.threads, work, *arguments)
+
+
+class Visit:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.web: Web = request.app.state.web
+        self.site = self.web.site
+        self.path = request.path_params
+        self.query = request.query_params
+        self.caller = Caller()
+        self.form: dict[str, str] = {}
+        self.session = request.cookies.get(SESSION_COOKIE, "")
+        self._browser = request.cookies.get(BROWSER_COOKIE, "")
+        self._cookies: dict[str, str] = {}
+
+    @property
+    def browser(self) -> str:
+        """A secret that names this browser, signed in or not."""
+        if not self._browser:
+            self._browser = self._cookies[BROWSER_COOKIE] = secrets.token_urlsafe(32)
+        return self._browser
+
+    @property
+    def csrf(self) -> str:
+        # With the session in it, planting a browser cookie from a neighbouring host does not give it away.
+        return hashlib.sha256(f"csrf {self.browser} {self.session}".encode(errors="replace")).hexdigest()
+
+    def check_csrf(self, token: str) -> None:
+        elsewhere = self.request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if elsewhere or not secrets.compare_digest(token.encode(errors="replace"), self.csrf.encode()):
+            raise DeniedError(
+                "This form is out of date, or came from another site. Reload its page, and send it again."
+            )
+
+    def set_session(self, secret: str) -> None:
+        """An empty one signs the browser out."""
+        self.session = self._cookies[SESSION_COOKIE] = secret
+
+    def whole_number(self, name: str, default: int, most: int) -> int:
+        """From the path, the form or the query."""
+        text = self.path.get(name) or self.form.get(name) or self.query.get(name) or str(default)
+        if not (text.isascii() and text.isdigit() and len(text) < 12 and int(text) <= most):
+            raise UsageError(f"{name} must be a whole number from 0 to {most:,}, not {quoted(text)}.")
+        return int(text)
+
+    def render(self, template: str, code: int = 200, /, **values: Any) -> Response:
+        values |= {"user": self.caller if self.caller.role else None, "path": self.request.scope["path"]}
+        text = self.web.templates.get_template(template).render(values, now=self.site.now())
+        return HTMLResponse(text.encode(errors="replace"), code)
+
+    def refuse(self, status: int, heading: str, text: str) -> Response:
+        request = self.request
+        if "text/html" not in request.headers.get("accept", ""):
+            return json_response({"error": text}, status)
+        if status == 401:
+            here = quote(request.scope["path"]) + (f"?{query}" if (query := request.url.query) else "")
+            return redirect(words.url("sign-in", next=here if request.method == "GET" else None))
+        return self.render("error.html", status, status=status, heading=heading, words=text)
+
+    def finish(self, response: Response) -> Response:
+        secure = self.site.web.startswith("https:") or self.request.scope["scheme"] == "https"
+        for name, value in self._cookies.items():
+            seconds = sessions.SECONDS["session"] if value else 0
+            response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="lax")
+        return response
+
+    def packed(self, response: Response) -> Response:
+        """Compresses here, on a worker's thread, where middleware would do it on the event loop."""
+        if len(response.body) >= _WORTH_GZIP and "gzip" in self.request.headers.get("accept-encoding", ""):
+            response.body = gzip.compress(response.body, 3)
+            size = str(len(response.body))
+            response.headers.update({"content-encoding": "gzip", "content-length": size, "vary": "accept-encoding"})
+        return response
+
+
+def json_response(data: object, status: int = 200) -> Response:
+    body = data if isinstance(data, bytes) else orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
+    return Response(body, status, media_type="application/json")
+
+
+def redirect(address: str) -> Response:
+    return RedirectResponse(address, 303)
+
+
+def get(path: str, handler: Handler, role: str | None = None) -> Route:
+    """A blocking handler runs on a worker's thread.
+
+    `role` is the least that the visitor needs. By default anyone may come unless the site is private;
+    with "" even then.
+    """
+    return Route(path, _endpoint(handler, role, reads_form=False), methods=["GET"])
+
+
+def post(path: str, handler: Handler, role: str | None = None, reads_form: bool = True) -> Route:
+    """As `get`, with the form read and its CSRF token checked. Without `reads_form` both are the handler's to do."""
+    return Route(path, _endpoint(handler, role, reads_form), methods=["POST"])
+
+
+def _endpoint(handler: Handler, role: str | None, reads_form: bool) -> Callable[[Request], Awaitable[Response]]:
+    async def answer(visit: Visit) -> Response:
+        if visit.session:
+            visit.caller = await visit.web.run(sessions.caller_of, visit.site, visit.session)
+        if needed := ("author" if role is None and visit.site.settings.private else role):
+            if not visit.caller.role:
+                raise TokenError("Sign in to see this.")
+            visit.caller.require(needed)
+        if reads_form:
+            visit.form = await _read_form(visit.request)
+            visit.check_csrf(visit.form.get("csrf", ""))
+        if inspect.iscoroutinefunction(handler):
+            return await handler(visit)  # type: ignore[no-any-return]
+        return await visit.web.run(lambda: visit.packed(handler(visit)))  # type: ignore[arg-type]
+
+    async def endpoint(request: Request) -> Response:
+        visit = Visit(request)
+        try:
+            response = await answer(visit)
+        except MadangError as error:
+            status, heading = next(refusal[1:] for refusal in _REFUSALS if isinstance(error, refusal[0]))
+            response = visit.refuse(status, heading, str(error))
+        except ClientDisconnect:
+            response = Response(status_code=400)
+        except Exception:
+            log.exception("The page %r failed.", request.scope["path"])
+            response = visit.refuse(500, "The server has hit an error", "Its log says more. Please tell the organiser.")
+        return visit.finish(response)
+
+    return endpoint
+
+
+async def _read_form(request: Request) -> dict[str, str]:
+    body = b""
+    async for chunk in request.stream():
+        if len(body := body + chunk) > MOST_FORM_BYTES:
+            raise UsageError(f"A form may hold {MOST_FORM_BYTES >> 10} KiB at most.")
+    return dict(parse_qsl(body.decode(errors="replace")))

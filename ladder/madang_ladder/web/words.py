@@ -1,0 +1,81 @@
+"""How pages write addresses, numbers, times and the state of a ladder."""
+
+from urllib.parse import quote, urlencode
+from zoneinfo import ZoneInfo
+
+from madang.errors import MadangError
+from madang_games import find_game
+from madang_ladder.actions.ladders import LadderStatus
+from madang_ladder.ladder_settings import LadderSettings
+from madang_ladder.store.lookup import Season, moment
+
+
+def url(*path: object, **query: object) -> str:
+    asked = urlencode({name: value for name, value in query.items() if value is not None})
+    return "/" + "/".join(quote(str(part), safe="") for part in path) + (f"?{asked}" if asked else "")
+
+
+def season_query(season: Season) -> dict[str, object]:
+    return {"season": season.number, "stage": "final" if season.final else "ladder"}
+
+
+def season_title(season: Season) -> str:
+    title = f"Season {season.name}" if season.name.isdigit() else season.name
+    return f"{title}, final" if season.final else title
+
+
+def number(value: int) -> str:
+    return f"{value:,}"
+
+
+def signed(value: int) -> str:
+    return f"{value:+}".replace("-", "\N{MINUS SIGN}") if value else "0"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'' if amount == 1 else 'es' if noun.endswith('ch') else 's'}"
+
+
+def ago(seconds: float) -> str:
+    for unit, length in ("day", 86_400), ("hour", 3600), ("minute", 60):
+        if seconds >= length:
+            return f"{count(int(seconds // length), unit)} ago"
+    return "just now"
+
+
+def brief(time: float, zone: str) -> str:
+    """A time for a chart's axis."""
+    local = moment(time).astimezone(ZoneInfo(zone))
+    return f"{local.day} {local:%b %H:%M %Z}"
+
+
+def seats(settings: LadderSettings) -> str:
+    low, high = settings.min_players, settings.max_players
+    return f"{low} seats" if low == high else f"{low} to {high} seats"
+
+
+def game_title(game_id: str) -> str:
+    """A ladder outlives the plug-in that it was played with."""
+    try:
+        return find_game(game_id).title
+    except MadangError:
+        return game_id
+
+
+def state_of(status: LadderStatus, now: float) -> str:
+    ladder, season = status.ladder, status.season
+    if season.closed_at is not None:
+        return "The season has ended"
+    if ladder.paused:
+        return "Paused"
+    if now < season.starts_at:
+        return f"Starts {ladder.show(season.starts_at)}"
+    if status.rounds:
+        first = status.rounds[0]
+        name = "The final" if season.final else f"Round {first.round}"
+        return f"{name} is in play: {first.played:,} of {first.total:,}"
+    if status.next_runs:
+        return f"Next round {ladder.show(status.next_runs[0])}"
+    if ladder.settings.continuous:
+        return "Waiting for bots" if status.waiting and not status.matches_in_play else "Plays all the time"
+    return "Plays when the organiser starts a round"

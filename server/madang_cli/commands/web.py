@@ -1,0 +1,38 @@
+"""madang web"""
+
+from typing import Annotated
+
+from typer import Option, Typer
+
+from madang_cli.commands import RESULTS
+from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+
+app = Typer()
+
+
+@app.command(rich_help_panel=RESULTS)
+def web(
+    open_: Annotated[bool, Option("--open/--no-open", help="Open the link in a browser, if run in a terminal.")] = True,
+    json: Json = False,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Sign in to the web site, by a link that works once."""
+    import sys
+    import webbrowser
+
+    from madang_cli.ladder_client import calling
+    from madang_cli.terminal import print_json, say
+
+    with calling(server, token, ca, data) as call:
+        url = call("CreateSignInLink").url
+    if json:
+        print_json({"url": url})
+        return
+    say("This link signs a browser in. It works once, within 10 minutes:")
+    say(url)
+    # The link comes from the server, and the system would open other schemes with other programs.
+    if open_ and sys.stdout.isatty() and url.startswith(("http://", "https://")):
+        webbrowser.open(url)
