@@ -62,7 +62,7 @@ class Web:
         )
         filters = (
             words.number,
-            words.signed,
+            words.signed, words.ordinal,
             words.count,
             words.brief,
             words.seats,

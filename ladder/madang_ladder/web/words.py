@@ -32,6 +32,11 @@ def signed(value: int) -> str:
     return f"{value:+}".replace("-", "\N{MINUS SIGN}") if value else "0"
 
 
+def ordinal(rank: int) -> str:
+    endings = {} if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
+    return f"{rank}{endings.get(rank % 10, 'th')}"
+
+
 def count(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'' if amount == 1 else 'es' if noun.endswith('ch') else 's'}"
 
