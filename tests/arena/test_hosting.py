@@ -22,6 +22,7 @@ from madang_arena.hosting.cores import Cores
 from madang_arena.referee import VoidMatchError
 from madang_games.record import ClockRules
 from tests.support.hosted import built_by, facts, hosting, marked, needs_linux, python_bot, until
+from tests.support.toolchains import require
 
 pytestmark = [needs_linux, pytest.mark.asyncio(loop_scope="module")]
 
@@ -169,10 +170,24 @@ async def test_a_strict_umask_does_not_lock_a_bot_out_of_its_files(host):
         os.umask(before)
 
 
+@pytest.mark.long
+@pytest.mark.timeout(600)
+async def test_go_builds_start_from_a_compiled_standard_library_and_keep_no_copy(tmp_path):
+    require("go")
+    bot = {"main.go": 'package main\nimport "encoding/json"\nfunc main() { json.Valid(nil) }\n'}
+    listing = 'build = "go build -v -trimpath -o bot main.go"\nrun = "./bot"\n'
+    async with hosting(tmp_path, libraries=()) as host:
+        report = await host.check(bot | {"madang.toml": listing}, games=())
+    assert report.stage == CHECK_STAGE_PASSED, report
+    assert "command-line-arguments" in report.log
+    assert "encoding/json" not in report.log
+    assert [path.parts[-4][:3] for path in tmp_path.rglob("go-cache")] == ["go-"]
+
+
 async def test_a_build_that_takes_too_long_is_ended(tmp_path):
     async with hosting(tmp_path, build_seconds=1, libraries=()) as host:
         report = await host.check(built_by("sleep 20"))
-    assert (report.stage, report.reason) == (CHECK_STAGE_FAILED, "The build took more than 1 seconds.")
+    assert (report.stage, report.reason) == (CHECK_STAGE_FAILED, "The build took more than 1 s.")
     assert entries(tmp_path) == []
 
 

@@ -192,8 +192,8 @@ EXCESSES = {
         "for _ in range(3):\n    if not os.fork(): break\nkept = b'x' * (40 << 20)",
         "used more than 100 MB of memory",
     ),
-    "shared memory": (
-        "import mmap\nkept = mmap.mmap(-1, 150 << 20)\nfor at in range(0, len(kept), 4096): kept[at] = 1",
+    "memory in processes that hide from debuggers": (
+        "import ctypes\nctypes.CDLL(None).prctl(4, 0, 0, 0, 0)\nos.fork()\nkept = b'x' * (60 << 20)",
         "used more than 100 MB of memory",
     ),
     "memory after the first thread has ended": (
@@ -256,10 +256,23 @@ async def test_the_kernels_ceilings_hold_without_the_watchdog(host, monkeypatch)
         tell(forks=[error_of(sleeper) for _ in range(45)].count(None))
         with open("/tmp/big", "wb", 0) as file:
             tell(written=file.write(bytes(8 << 20)))
-        tell(untouched=error_of(mmap.mmap, -1, 1 << 30, mmap.MAP_PRIVATE), unseen=error_of(os.memfd_create, "x"))
+        tell(untouched=error_of(mmap.mmap, -1, 1 << 30, mmap.MAP_PRIVATE))
+        zero = os.open("/dev/zero", os.O_RDWR)
+        tell(unseen=[error_of(os.memfd_create, "x"), error_of(mmap.mmap, -1, 4096), error_of(mmap.mmap, zero, 4096)])
     """)
     assert 20 < told.pop("forks") <= 36
-    assert told == {"written": 5 << 20, "untouched": errno.ENOMEM, "unseen": errno.ENOSYS}
+    assert told.pop("unseen") == [errno.ENOSYS, errno.EPERM, errno.ENODEV]
+    assert told == {"written": 5 << 20, "untouched": errno.ENOMEM}
+
+
+async def test_the_usual_ways_to_work_in_parallel_still_work(host):
+    told = await host.facts_of("""
+        import asyncio, multiprocessing, subprocess
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            tell(pool=pool.map(abs, [-1, -2]), shared=multiprocessing.Value("i", 3).value)
+        tell(thread=asyncio.run(asyncio.to_thread(abs, -4)), child=subprocess.call(["timeout", "20", "true"]))
+    """)
+    assert told == {"pool": [1, 2], "shared": 3, "thread": 4, "child": 0}
 
 
 async def test_a_flood_of_output_is_cut_and_the_bot_plays_on(host):

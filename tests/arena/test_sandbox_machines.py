@@ -66,7 +66,7 @@ def test_every_promise_holds_for_an_ordinary_user_with_a_wheel_install():
             os.lchown(path, ORDINARY_ID, ORDINARY_ID)
         tests = ["tests/arena/test_sandbox.py", "tests/arena/test_hosting.py"]
         done = subprocess.run(
-            [home / "venv/bin/python", "-m", "pytest", "-q", "--import-mode=importlib", "--timeout=120", *tests],
+            [home / "venv/bin/python", "-m", "pytest", "-q", "--import-mode=importlib", "-m", "not long", *tests],
             cwd=home,
             env={"PATH": os.environ["PATH"], "HOME": folder, "PYTEST_DEBUG_TEMPROOT": folder},
             capture_output=True,

@@ -8,14 +8,16 @@ import re
 import shlex
 import shutil
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from weakref import WeakValueDictionary
 
 from madang.errors import MadangError, quoted
-from madang_arena.hosting import prepare
+from madang_arena.hosting import go_cache, prepare
 from madang_arena.hosting.cache import BOT, Build, Cache
 from madang_arena.hosting.export import ExportError, export
 from madang_arena.hosting.machine import Machine
@@ -27,6 +29,8 @@ from madang_arena.sandbox import Job, Trusting
 from madang_arena.sandbox.limits import MB
 
 Fetch: TypeAlias = Callable[[str], AsyncIterator[bytes]]
+_Gather: TypeAlias = Callable[[Path, Log], Awaitable[tuple[Recipe, int]]]
+"""Puts the files to build in a draft's `SOURCE`, and returns their recipe and size."""
 
 _SECONDS_FOR_A_CHUNK = 60
 _LONGEST_SCRIPT = 100_000
@@ -52,29 +56,55 @@ class Builds:
         """Raises `BuildError` if the upload is at fault. Any other error is the server's."""
         if not re.fullmatch("[0-9a-f]{64}", archive):
             raise MadangError(f"{quoted(archive)} is not an archive's SHA-256.")
-        key = f"{archive}-{self._machine.fingerprint}"
+        return await self._once(archive, partial(self._from_archive, archive))
+
+    async def _once(self, name: str, gather: _Gather) -> Build:
+        key = f"{name}-{self._machine.fingerprint}"
         async with self._locks.setdefault(key, asyncio.Lock()):
             if build := await self._runner.in_thread(self._cache.find, key):
                 return build
-            return await self._runner.spawn(self._make(archive, key))
+            return await self._runner.spawn(self._make(key, gather))
 
-    async def _make(self, archive: str, key: str) -> Build:
+    async def _make(self, key: str, gather: _Gather) -> Build:
         runner, log = self._runner, Log()
         draft = await runner.in_thread(self._cache.draft)
         try:
-            await self._download(archive, draft / prepare.UPLOAD)
-            prepared = await self._prepare(draft)
-            recipe = Recipe.from_json(prepared["recipe"])
-            for remark in prepared["remarks"]:
-                log.remark(remark)
+            recipe, size = await gather(draft, log)
             entry = draft / "entry"
-            entry.mkdir()
-            size = await self._build(recipe, draft / prepare.SOURCE, prepared["size"], entry / BOT, log)
+            entry.mkdir(mode=0o700)
+            size = await self._build(recipe, draft / prepare.SOURCE, size, entry / BOT, log)
             return await runner.in_thread(self._cache.keep, key, entry, recipe, log.text(), size)
         except ExportError as error:
             raise BuildError(f"The build {error}.", log.text()) from None
         finally:
             await runner.in_thread(self._cache.discard, draft)
+
+    async def _from_archive(self, archive: str, draft: Path, log: Log) -> tuple[Recipe, int]:
+        await self._download(archive, draft / prepare.UPLOAD)
+        limits = json.dumps(asdict(self._settings.archive_limits))
+        if problem := await self._run_own_python(draft, "-m", prepare.__name__, limits):
+            raise MadangError(f"Unpacking the upload {problem}")
+        prepared = json.loads(await self._runner.in_thread((draft / prepare.RESULT).read_bytes))
+        if "refused" in prepared:
+            raise BuildError(prepared["refused"])
+        recipe = Recipe.from_json(prepared["recipe"])
+        self._check_runnable(recipe)
+        for remark in prepared["remarks"]:
+            log.remark(remark)
+        if recipe.build:
+            log.remark(f"Building: {_script(recipe)[:1000]}")
+        else:
+            log.remark(f"Nothing to build. The bot runs as: {shlex.join(recipe.run)[:1000]}")
+        if recipe.language == "python" and not self._bytecode_written:
+            # Some installers write no bytecode and a bot cannot, so each match would compile the libraries anew.
+            self._bytecode_written = True
+            await self._run_own_python(draft, "-c", f"import {', '.join(self._machine.modules)}")
+        if re.search(r"\bgo build\b", _script(recipe)):
+            with suppress(BuildError):  # The bot's own build will say what is wrong with Go.
+                standard = await self._once("go", go_cache.gather)
+                recipe = await self._runner.on_a_core(go_cache.lend, standard, draft / prepare.SOURCE, recipe)
+                return recipe, prepared["size"] + standard.size
+        return recipe, prepared["size"]
 
     async def _download(self, archive: str, path: Path) -> None:
         digest, most = hashlib.sha256(), self._settings.archive_limits.size
@@ -92,15 +122,6 @@ class Builds:
         if digest.hexdigest() != archive:
             raise MadangError(f"The archive {archive} came with another hash: it is damaged in store or on the way.")
 
-    async def _prepare(self, draft: Path) -> dict[str, Any]:
-        limits = json.dumps(asdict(self._settings.archive_limits))
-        if problem := await self._run_own_python(draft, "-m", prepare.__name__, limits):
-            raise MadangError(f"Unpacking the upload {problem}")
-        prepared: dict[str, Any] = json.loads(await self._runner.in_thread((draft / prepare.RESULT).read_bytes))
-        if "refused" in prepared:
-            raise BuildError(prepared["refused"])
-        return prepared
-
     async def _run_own_python(self, folder: Path, *arguments: str) -> str:
         """Returns what went wrong, if anything."""
         env = {"PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path)}
@@ -113,29 +134,25 @@ class Builds:
         """Returns the size of the result."""
         runner, limits = self._runner, self._settings.build_limits
         limits = replace(limits, disk_mb=limits.disk_mb + size // MB)
-        steps = " && ".join(shlex.join(step) for step in recipe.build)
-        command = ("/bin/sh", "-c", f"exec </dev/null >&2; {steps}")
-        job = Job(command, source, limits, {**recipe.env, **recipe.build_env}, writable=True)
-        self._check_runnable(recipe, job)
-        if recipe.language == "python" and not self._bytecode_written:
-            # Some installers write no bytecode and a bot cannot, so each match would compile the libraries anew.
-            self._bytecode_written = True
-            await self._run_own_python(source.parent, "-c", f"import {', '.join(self._machine.modules)}")
         if not recipe.build:
-            log.remark(f"Nothing to build. The bot runs as: {shlex.join(recipe.run)}")
             return await runner.on_a_core(export, source, target, limits.disk_ceiling)
-        log.remark(f"Building: {steps[:1000]}")
+        command = ("/bin/sh", "-c", f"exec </dev/null >&2; {_script(recipe)}")
+        job = Job(command, source, limits, {**recipe.env, **recipe.build_env}, writable=True)
         async with runner.started(job, log) as process:
             if problem := await runner.finish(process, self._settings.build_seconds):
                 raise BuildError(f"The build {problem}.", log.text())
             return await runner.on_a_core(export, process.box.folder, target, limits.disk_ceiling)
 
-    def _check_runnable(self, recipe: Recipe, build: Job) -> None:
-        for script in (build.script(), replace(build, command=recipe.run).script()):
-            if len(os.fsencode(script)) > _LONGEST_SCRIPT or "\0" in script:
-                raise BuildError("The bot's commands are too long, or hold a NUL. Put them in a script.")
+    def _check_runnable(self, recipe: Recipe) -> None:
+        script = shlex.join([_script(recipe), *recipe.run, *recipe.env.values()])
+        if len(os.fsencode(script)) > _LONGEST_SCRIPT or "\0" in script:
+            raise BuildError("The bot's commands are too long, or hold a NUL. Put them in a script.")
         for tool in recipe.tools:
             if tool not in ("python", "python3") and not shutil.which(tool, path=self._runner.launcher.path):
                 raise BuildError(
                     f"This server has no {quoted(tool)}. See what it has with madang limits, or submit a Linux binary."
                 )
+
+
+def _script(recipe: Recipe) -> str:
+    return " && ".join(shlex.join(step) for step in recipe.build)

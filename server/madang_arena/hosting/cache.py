@@ -22,6 +22,10 @@ _DRAFT = "draft-"
 _ABANDONED_SECONDS = 24 * 3600
 
 
+def make_folder(cache: Path) -> None:
+    cache.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
 class Build:
     """An entry, held until `release` or until it is garbage."""
 
@@ -34,6 +38,7 @@ class Build:
         self.folder = entry / BOT
         self.recipe = Recipe.from_json(facts["recipe"])
         self.log: str = facts["log"]
+        self.size: int = facts["size"]
 
 
 class Cache:
@@ -51,7 +56,7 @@ class Cache:
 
     def draft(self) -> Path:
         """An empty folder, to `keep` or to `discard`."""
-        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_folder(self._folder)
         return Path(tempfile.mkdtemp(prefix=_DRAFT, dir=self._folder))
 
     def discard(self, draft: Path) -> None:

@@ -103,7 +103,7 @@ class Runner:
                     box.suspend()
                 left -= min(time.monotonic() - began, 2 * _SLICE_SECONDS)  # Any more was the server's own stall.
         if not process.ended.done():
-            return f"took more than {seconds:g} seconds"
+            return f"took more than {seconds:g} s"
         return process.broken_limit or (describe_exit(process.status) if process.status else "")
 
     async def close(self) -> None:

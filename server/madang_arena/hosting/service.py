@@ -5,11 +5,13 @@ import logging
 import platform
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from madang.errors import MadangError
 from madang.v1 import host_pb2
 from madang_arena.clock import ArenaTime
 from madang_arena.hosting.builds import BuildError, Builds, Fetch
+from madang_arena.hosting.cache import make_folder
 from madang_arena.hosting.machine import Machine, survey
 from madang_arena.hosting.runner import Runner
 from madang_arena.hosting.seat import HostedSeat
@@ -36,6 +38,8 @@ class Hosting:
 
     async def start(self) -> None:
         """Raises `UsageError` for wrong settings. A machine without a sandbox only sets `refused`."""
+        with suppress(OSError):  # Each build tries again, and says what is wrong.
+            make_folder(self._settings.cache)  # The sandbox can hide only what is there.
         machine = await asyncio.to_thread(survey, self._settings)
         self.description = describe(self._settings, machine)
         self.slots = self._settings.slots or len(machine.cores)

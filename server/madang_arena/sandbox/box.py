@@ -11,6 +11,9 @@ from pathlib import Path
 from madang_arena.sandbox.cgroups import Cgroup
 from madang_arena.sandbox.limits import MB, Limits, Usage
 
+_HELD = (b"RssAnon:", b"VmSwap:", b"VmPTE:")
+"""Mapped files are left out: the kernel can drop those of the system, and those in /tmp count as disk."""
+
 
 class Box:
     """It begins suspended. This one only groups the processes; `Sandbox` also confines them."""
@@ -143,11 +146,9 @@ class Sandbox(Box):
     def _usage(self) -> Usage:
         members = self.members()
         threads = {pid: _threads(pid) for pid in members}
-        memory = sum(_kilobytes(each, "status", (b"RssAnon:", b"RssShmem:", b"VmSwap:")) for each in threads.values())
+        memory = sum(_kilobytes(each, "status", _HELD) for each in threads.values())
         if memory * 1024 > self.limits.memory_mb * MB and len(members) > 1:
-            # Forked processes share pages. Counting those once is slow, so it is done only when it may matter.
-            shares = (b"Pss_Anon:", b"Pss_Shmem:", b"SwapPss:")
-            memory = sum(_kilobytes(each, "smaps_rollup", shares) for each in threads.values())
+            memory = sum(map(_share_kilobytes, threads.values()))  # Slow, so only when it may matter.
         # A thread that was being made while the others were moved has stayed on the old core.
         if self.core is not None and any(_strayed(thread, self.core) for each in threads.values() for thread in each):
             self.core = None
@@ -178,6 +179,12 @@ def _strayed(thread: int, core: int) -> bool:
         return os.sched_getaffinity(thread) != {core}
     except OSError:
         return False
+
+
+def _share_kilobytes(threads: list[int]) -> int:
+    """As `_HELD`, but a page that forked processes share is divided among them."""
+    share = _kilobytes(threads, "smaps_rollup", (b"Pss_Anon:", b"SwapPss:"))
+    return share + _kilobytes(threads, "status", (b"VmPTE:",) if share else _HELD)
 
 
 def _kilobytes(threads: list[int], file: str, fields: tuple[bytes, ...]) -> int:

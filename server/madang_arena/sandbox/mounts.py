@@ -13,8 +13,10 @@ BOT_ID = 65534
 SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 _SYSTEM = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "etc/alternatives", "etc/ld.so.cache", "etc/java*")
-_DEVICES = ("null", "zero", "full", "random", "urandom")
+_DEVICES = ("null", "full", "urandom")
 _LINKS = {
+    "/dev/zero": "full",  # It reads the same, but cannot be mapped to get memory that is not counted.
+    "/dev/random": "urandom",
     "/dev/fd": "/proc/self/fd",
     "/dev/stdin": "/proc/self/fd/0",
     "/dev/stdout": "/proc/self/fd/1",

@@ -26,6 +26,7 @@ _NUMBERS = {
     "kill": (62, 129),
     "memfd_create": (319, 279),
     "memfd_secret": (447, 447),
+    "mmap": (9, 222),
     "mq_open": (240, 180),
     "msgget": (68, 186),
     "perf_event_open": (298, 241),
@@ -53,6 +54,7 @@ _NUMBERS = {
     "userfaultfd": (323, 282),
 }
 _SIGCONT, _F_SETSIG, _PR_SET_PDEATHSIG, _CLONE_NEWUSER, _EXIT_SIGNAL = 18, 10, 1, 0x10000000, 0xFF
+_SHARED_ANONYMOUS = 0x21
 _AF_UNIX, _AF_INET, _AF_INET6, _AF_NETLINK = 1, 2, 10, 16
 _ENOSYS, _EAFNOSUPPORT, _X32_BIT = 38, 97, 0x40000000
 
@@ -125,6 +127,14 @@ def program(machine: str) -> bytes:
         *(on(call, _fail(0)) for call in _IGNORED),
         *(on(call, _fail(_ENOSYS)) for call in _ABSENT),
         *(on(call, _load_argument(index), _when(_IF_EQUAL, value, refuse), _ALLOW) for call, index, value in _REFUSED),
+        # Such memory stays when it is no longer mapped, where the watchdog cannot see it. A file in /tmp does as well.
+        on(
+            "mmap",
+            _load_argument(3),
+            _step(_AND, _SHARED_ANONYMOUS),
+            _when(_IF_EQUAL, _SHARED_ANONYMOUS, refuse),
+            _ALLOW,
+        ),
         on("socket", _load_argument(0), *families, _fail(_EAFNOSUPPORT)),
         on(
             "clone",
