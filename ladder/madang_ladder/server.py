@@ -18,6 +18,7 @@ from madang_ladder.rpc.host_service import HostService
 from madang_ladder.rpc.ladder_service import LadderService
 from madang_ladder.site import Settings, Site
 from madang_ladder.store.database import Database, database_url
+from madang_ladder.web.app import serving
 
 __all__ = ["Running", "Settings", "running"]
 
@@ -64,6 +65,8 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
         for worker in (site.standings, site.dispatcher):
             worker.start()
             stack.push_async_callback(asyncio.to_thread, worker.stop)
+        if settings.web_port is not None:
+            await stack.enter_async_context(serving(site))
         yield Running(address, site.web, admin_token, site)
 
 

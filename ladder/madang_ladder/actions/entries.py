@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, func, insert, select, update
 
 from madang.errors import UsageError, unknown
-from madang_ladder.dispatch.entrants import status_of
+from madang_ladder.dispatch.entrants import Entrants
 from madang_ladder.errors import NotFoundError, RefusedError
 from madang_ladder.names import HOUSE, check_name, name_key
 from madang_ladder.site import Caller, Site
@@ -140,9 +140,11 @@ def list_entries(site: Site, caller: Caller, ladder_name: str = "") -> list[Entr
     found = []
     with site.database.read() as db:
         for ladder in [lookup.find_ladder(db, ladder_name)] if ladder_name else lookup.all_ladders(db):
-            barred = lookup.disqualified(db, lookup.find_season(db, ladder.id))
-            for entry in lookup.entries_of(db, ladder.id, None if caller.has("staff") else caller.user_id):
-                status, reason = status_of(entry, ladder, barred, site.dispatcher.floor, site.now())
+            if not (shown := lookup.entries_of(db, ladder.id, None if caller.has("staff") else caller.user_id)):
+                continue
+            entrants = Entrants(db, ladder, lookup.find_season(db, ladder.id), site.dispatcher.floor)
+            for entry in shown:
+                status, reason = entrants.status(entry, site.now())
                 found.append(EntryStatus(ladder.name, entry.version, status, reason, entry.chosen))
     return found
 

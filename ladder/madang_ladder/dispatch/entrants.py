@@ -17,27 +17,6 @@ BENCH_FORFEITS = 10
 BENCH_SECONDS = 3600
 
 
-def status_of(entry: Entry, ladder: Ladder, barred: dict[int, str], floor: Floor, now: float) -> tuple[str, str]:
-    """A word for whether an entry plays, and for its owner the cause and the cure."""
-    version = entry.version
-    if version.bot_id in barred:
-        return "disqualified", barred[version.bot_id]
-    if entry.withdrawn:
-        return "withdrawn", "It enters again when it connects or is submitted."
-    if not ladder.settings.admits(version.kind):
-        return "not admitted", f"{ladder.name} takes only {ladder.settings.entry} bots."
-    if entry.benched_until is not None and entry.benched_until > now:
-        cure = "it connects again" if version.kind == "connected" else "a new version is submitted"
-        return "benched", f"{entry.bench_reason} It plays again at {ladder.show(entry.benched_until)}, or when {cure}."
-    if not floor.is_here(version, ladder.name):
-        if version.kind == "connected":
-            return "offline", "It is not connected to this ladder."
-        return "offline", (floor.hello and floor.hello.hosting_refused) or "No arena can run uploaded bots now."
-    if (until := floor.resting.get(version.bot, 0)) > now:
-        return "resting", f"It keeps leaving and coming back, so it is drawn for no table for {until - now:.0f} s more."
-    return "ready", ""
-
-
 class Entrants:
     def __init__(self, db: Connection, ladder: Ladder, season: Season, floor: Floor) -> None:
         self._ladder = ladder
@@ -49,28 +28,50 @@ class Entrants:
         self.guests: list[Version] = []
         self.house: list[Version] = []
         """With `guests`, those that may be drawn for a table now."""
+        self.awaited_until = 0.0
+        """When the grace of the last bot to go offline ends."""
         self.review_at = 0.0
         self._statuses = Counter[str]()
+        rivals = sum(entry.version.owner != HOUSE and not entry.withdrawn for entry in self.entries.values())
+        self._has_choice = rivals > ladder.settings.min_players
+
+    def status(self, entry: Entry, now: float) -> tuple[str, str]:
+        """A word for whether an entry plays, and for its owner the cause and the cure."""
+        version, ladder, floor = entry.version, self._ladder, self._floor
+        if version.bot_id in self.barred:
+            return "disqualified", self.barred[version.bot_id]
+        if entry.withdrawn:
+            return "withdrawn", "It enters again when it connects or is submitted."
+        if not ladder.settings.admits(version.kind):
+            return "not admitted", f"{ladder.name} takes only {ladder.settings.entry} bots."
+        if (until := entry.benched_until or 0) > now:
+            cure = "it connects again" if version.kind == "connected" else "a new version is submitted"
+            return "benched", f"{entry.bench_reason} It plays again at {ladder.show(until)}, or when {cure}."
+        if not floor.is_here(version, ladder.name):
+            if version.kind == "connected":
+                return "offline", "It is not connected to this ladder."
+            return "offline", (floor.hello and floor.hello.hosting_refused) or "No arena can run uploaded bots now."
+        if self._has_choice and floor.resting.get(version.bot, 0) > now:
+            return "resting", "It keeps leaving and coming back, so it sits out for up to half a minute."
+        return "ready", ""
 
     def review(self, now: float) -> None:
         self.eligible, self.guests, self.house = {}, [], []
-        self.review_at = float("inf")
+        self.awaited_until, self.review_at = 0, float("inf")
         self._statuses.clear()
         for entry in self.entries.values():
             version = entry.version
-            status, _ = status_of(entry, self._ladder, self.barred, self._floor, now)
+            status, _ = self.status(entry, now)
             self._statuses[status] += 1
             if status in ("ready", "offline", "resting"):
                 self.eligible[version.id] = version
             if status == "ready":
                 (self.house if version.owner == HOUSE else self.guests).append(version)
+            elif status == "offline" and version.kind == "connected":
+                self.awaited_until = max(self.awaited_until, self._floor.awaited_until(version))
             for until in (entry.benched_until or 0, self._floor.resting.get(version.bot, 0)):
                 if until > now:
                     self.review_at = min(self.review_at, until)
-
-    @property
-    def awaited(self) -> bool:
-        return self._statuses["offline"] > 0
 
     def shortage(self) -> str:
         """Why no table can be drawn, or nothing if one can."""

@@ -14,7 +14,7 @@ GRACE_SECONDS = 20
 _MOST_IN_PLAY = 4096
 _HOUSE_ONLY_TABLES = 16  # They never wait for a bot, so more would only hold up the arena's other matches.
 # A bot that comes back this often within the window rests for a random time, so it cannot choose its moment.
-_RETURNS, _RETURNS_WINDOW, _REST_SECONDS = 4, 300, (30, 90)
+_RETURNS, _RETURNS_WINDOW, _REST_SECONDS = 4, 300, (10, 25)
 
 
 class Floor:

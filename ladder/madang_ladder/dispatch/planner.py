@@ -103,7 +103,7 @@ class Planner:
 
     def _follow_schedule(self, step: Step) -> None:
         # After a restart, a round that was missed waits for the bots to come back.
-        start = max(self._next_due, self._floor.linked_at + GRACE_SECONDS * self.entrants.awaited)
+        start = max(self._next_due, self._floor.linked_at + GRACE_SECONDS * bool(self.entrants.awaited_until))
         if step.now < start:
             step.wake_at(start)
             return
@@ -136,9 +136,14 @@ class Planner:
         if self.ladder.settings.continuous:
             self._pace.refill(step.now, self.ladder.settings.matches_per_hour, self._newcomers())
             runs.append(None)
-        if not shortage:
-            self._draw_one_by_one(step, runs)
-        return shortage
+        if shortage:
+            return shortage
+        if runs and not self.entrants.guests and step.now < self.entrants.awaited_until:
+            # House bots would play the rest of a run among themselves before anybody could reconnect.
+            step.wake_at(self.entrants.awaited_until)
+            return f"Only house bots are here. The others get {GRACE_SECONDS} seconds to come back."
+        self._draw_one_by_one(step, runs)
+        return ""
 
     def _draw_one_by_one(self, step: Step, runs: list[Round | None]) -> None:
         """The rounds, and continuous play (None), take turns at the seats that are free."""

@@ -8,12 +8,13 @@ from dataclasses import asdict, replace
 from madang.v1 import ladder_pb2 as pb
 from madang_ladder.actions import accounts, course, entries, ladders, results, rounds, rulings, seasons
 from madang_ladder.actions.rounds import RoundProgress
-from madang_ladder.errors import DatabaseError, RefusedError
+from madang_ladder.errors import DatabaseError
 from madang_ladder.names import HOUSE
 from madang_ladder.rpc import messages
 from madang_ladder.rpc.calls import Context, Service, refusals, unary
 from madang_ladder.site import Caller
 from madang_ladder.store import lookup
+from madang_ladder.web.sessions import sign_in_link
 
 _REPORT_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 2
@@ -27,8 +28,7 @@ class LadderService(Service):
 
     @unary
     def CreateSignInLink(self, request: pb.CreateSignInLinkRequest, caller: Caller) -> pb.CreateSignInLinkResponse:
-        caller.require("author")
-        raise RefusedError("This server has no web site.")
+        return pb.CreateSignInLinkResponse(url=sign_in_link(self.site, caller))
 
     @unary
     def AddUser(self, request: pb.AddUserRequest, caller: Caller) -> pb.AddUserResponse:
