@@ -90,15 +90,19 @@ class Cron:
                 yield run
 
 
-def parse_time(text: str, zone: str = "UTC") -> datetime:
-    """A time as typed, in UTC. It is read in `zone` unless it names its own. A bare date means that day's end."""
+def parse_time(text: str, zone: str = "UTC", start: bool = False) -> datetime:
+    """A time as typed, in UTC. It is read in `zone` unless it names its own.
+
+    A bare date means that day's last second, or for a `start` its first.
+    """
+    bare = (0, 0, 0) if start else (23, 59, 59)
     form = "Write it as '2026-06-01 23:59', with a time zone such as Asia/Seoul or +09:00 after it if need be."
     found = _TIME.fullmatch(" ".join(text.split()))
     if not found or (found["zone"] or "").lower() in ("am", "pm"):
         raise UsageError(f"Cannot read the time {quoted(text)}. {form}")
     year, month, day = int(found["year"]), int(found["month"]), int(found["day"])
     hour, minute, second = (
-        (int(found["hour"]), int(found["minute"]), int(found["second"] or 0)) if found["hour"] else (23, 59, 59)
+        (int(found["hour"]), int(found["minute"]), int(found["second"] or 0)) if found["hour"] else bare
     )
     days = int((hour, minute, second) == (24, 0, 0))
     microsecond = int((found["fraction"] or "").ljust(6, "0")[:6])
@@ -119,7 +123,7 @@ def parse_time(text: str, zone: str = "UTC") -> datetime:
             f"{quoted(text)} {fault} in {place.key}, as the clocks change. "
             f"Choose another time, or add {_offset(early)} or {_offset(late)}."
         )
-    return late.astimezone(UTC)
+    return (early if start else late).astimezone(UTC)
 
 
 def show_time(time: datetime, zone: str = "UTC") -> str:

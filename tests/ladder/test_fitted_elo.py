@@ -9,7 +9,7 @@ from madang_ladder.ratings import fitted, model
 from madang_ladder.ratings.fitted import fit
 from madang_ladder.ratings.model import ELO_PER_LOGIT
 from madang_ladder.ratings.tally import HeadToHead, Tally
-from tests.support.simulation import held, play, random_season, random_tables
+from tests.support.simulation import held, matchmade_season, play, random_season, random_tables
 
 
 def tally_of(*matches):
@@ -41,6 +41,11 @@ def test_intervals_hold_the_truth_95_times_in_100(bots, seats, matches):
     intervals, ranges = np.mean([held(*random_season(bots, seats, matches, seed)) for seed in range(250)], axis=(0, 1))
     assert 0.93 <= intervals <= 0.97
     assert ranges >= 0.95
+
+
+def test_intervals_hold_at_the_tables_that_the_matchmaker_chooses():
+    intervals, _ = np.mean([held(*matchmade_season(100, 4, 500, seed)) for seed in range(10)], axis=(0, 1))
+    assert 0.93 <= intervals <= 0.97
 
 
 def test_the_order_of_matches_and_the_way_they_are_added_leave_no_trace():

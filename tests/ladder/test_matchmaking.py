@@ -108,7 +108,13 @@ def test_tables_that_end_one_by_one_are_mixed(bots, seats, house):
         else:
             running.pop(chance.randrange(len(running)))
     met = [meetings(tables)[pair] for pair in combinations(range(bots), 2)]
-    assert min(met) > max(met) / 3
+    assert np.mean(met) / 4 < min(met) <= max(met) < 2 * np.mean(met)
+
+
+def test_a_bot_cannot_choose_its_company_by_coming_when_few_are_free():
+    maker = matchmaker(range(40))
+    assert maker.next_table(range(6), busy=range(6, 40)) is None
+    assert maker.next_table(range(10), busy=range(10, 40))
 
 
 def test_every_size_of_a_range_is_played():
@@ -152,7 +158,7 @@ def test_a_bot_that_was_away_whenever_another_played_meets_it_when_it_can():
     for _ in range(100):
         maker.next_table([0, 2, 3, 4, 5])
         maker.next_table([1, 2, 3, 4, 5])
-    tables = [maker.next_table(range(6)) for _ in range(10)]
+    tables = [maker.next_table(range(6)) for _ in range(100)]
     assert meetings(tables).most_common(1)[0][0] == (0, 1)
 
 

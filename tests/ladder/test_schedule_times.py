@@ -99,6 +99,10 @@ def test_an_unclear_deadline_is_refused(text, fault):
         parse_time(text, "Europe/Berlin")
 
 
+def test_a_start_without_a_time_is_at_the_beginning_of_its_day():
+    assert parse_time("2026-06-01 Asia/Seoul", start=True) == utc("2026-05-31 15:00")
+
+
 def test_a_shown_time_names_its_zone():
     assert show_time(utc("2026-06-01 14:59"), "Asia/Seoul") == "2026-06-01 23:59 KST (Asia/Seoul, UTC+09:00)"
     assert show_time(utc("2026-06-01 14:59:59")) == "2026-06-01 14:59:59 UTC"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from madang_ladder.matchmaking import Entrant, Matchmaker
 from madang_ladder.ratings.fitted import fit
 from madang_ladder.ratings.model import ELO_PER_LOGIT
 from madang_ladder.ratings.tally import Tally
@@ -34,6 +35,19 @@ def random_season(bots, seats, matches, seed):
     tables = random_tables(bots, seats, matches, chance)
     tally = Tally()
     tally.add_many(tables, play(strengths, tables, chance))
+    return strengths, fit(tally, range(bots))
+
+
+def matchmade_season(bots, seats, matches, seed):
+    """The same, at the matchmaker's tables, with a refit whenever the matches have grown by a tenth."""
+    chance = np.random.default_rng(seed)
+    strengths = chance.normal(0, 200, bots)
+    matchmaker, tally, played = Matchmaker(range(seats, seats + 1), seed), Tally(), 0
+    while played < matches:
+        matchmaker.update([Entrant(bot, bot) for bot in range(bots)], fit(tally, range(bots)))
+        tables = np.array([matchmaker.next_table(range(bots)) for _ in range(min(played // 10 + 5, matches - played))])
+        tally.add_many(tables, play(strengths, tables, chance))
+        played += len(tables)
     return strengths, fit(tally, range(bots))
 
 
