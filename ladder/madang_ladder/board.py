@@ -145,9 +145,10 @@ def _standings(entered: list[Version], fitted: Fit, running: dict[int, float], r
         Standing(
             version=by_id[player],
             rank=ranks[player],
-            elo=(found := fitted.ratings[player]).elo,
-            low=found.low,
-            high=found.high,
+            # The further digits depend on where the fit's search began.
+            elo=round((found := fitted.ratings[player]).elo, 3),
+            low=round(found.low, 3),
+            high=round(found.high, 3),
             running_elo=running[player],
             matches=found.matches,
             best_rank=min(found.best_rank, ranks[player]),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, insert
 
+from madang.archive import DEFAULT_LIMITS, Limits
 from madang_ladder.dispatch.dispatcher import Dispatcher
 from madang_ladder.errors import DeniedError, TokenError
 from madang_ladder.live import Live
@@ -38,6 +39,9 @@ class Settings:
     private: bool = False
     """Results are only for those with a token."""
     site_name: str = "Madang"
+    upload_limits: Limits = DEFAULT_LIMITS
+    submissions_a_day: int = 20
+    challenge_matches_a_day: int = 200
     clock: Callable[[], float] = time.time
 
 

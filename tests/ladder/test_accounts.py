@@ -9,7 +9,16 @@ from tests.support.scripted_arena import Stage, bearer, refusal
 
 ANYONE = {"ListLadders", "GetLadder", "GetLeaderboard", "ListMatches", "GetMatch", "GetBotResults", "ListSeasons"}
 USERS = {"WhoAmI", "CreateSignInLink", "IssueToken", "ListEntries", "ChangeEntry"}
-STAFF = {"ListUsers", "PauseLadder", "RunLadder", "StopRound", "ExtendDeadline", "GetGrades", "ListSetAside", "ListAdminLog"}
+STAFF = {
+    "ListUsers",
+    "PauseLadder",
+    "RunLadder",
+    "StopRound",
+    "ExtendDeadline",
+    "GetGrades",
+    "ListSetAside",
+    "ListAdminLog",
+}
 
 
 async def status_of(stage, method, user):

@@ -38,7 +38,10 @@ async def test_nothing_is_played_before_a_seasons_start(stage):
     await stage.add_ladder(house=["basic", "random"], cron="0 * * * *", matches_per_bot=1)
     await stage.call("EditSeason", ladder="main", starts_at="2027-03-03")
     await stage.pass_time(DAY)
-    assert (stage.arena.specs, (await stage.status()).waiting) == ([], "Season 1 of main starts at 2027-03-03 00:00 UTC.")
+    assert (stage.arena.specs, (await stage.status()).waiting) == (
+        [],
+        "Season 1 of main starts at 2027-03-03 00:00 UTC.",
+    )
     await stage.pass_time(DAY)
     assert len(stage.arena.specs) == 1
 
@@ -181,7 +184,9 @@ async def test_history_and_head_to_head_agree_with_the_records(stage):
     await stage.arena.connect("ada/a", "bob/b")
     await stage.play(matches=30)
     board = await stage.board()
-    assert [row.running_elo for row in board.values()] == sorted((row.running_elo for row in board.values()), reverse=True)
+    assert [row.running_elo for row in board.values()] == sorted(
+        (row.running_elo for row in board.values()), reverse=True
+    )
 
     async def up_to_date():
         found = await stage.call("GetBotResults", ladder="main", bot="ada/a")

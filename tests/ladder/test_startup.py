@@ -5,6 +5,7 @@ import random
 import sqlite3
 from contextlib import closing
 
+import orjson
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
@@ -17,6 +18,7 @@ from madang_games import find_game
 from madang_games.match import Match
 from madang_ladder import server
 from madang_ladder.rpc.host_service import archive_path
+from madang_ladder.store.packing import pack_record, unpack_record
 from madang_ladder.store.schema import metadata
 from tests.support.scripted_arena import HOST_TOKEN, Stage, bearer, refusal
 
@@ -101,6 +103,16 @@ async def test_the_arena_fetches_an_archive_by_its_hash_and_nothing_else(stage):
         await refusal(fetch(name).read(), "NOT_FOUND")
 
 
+def test_a_record_comes_back_from_the_store_byte_for_byte():
+    decisions = [
+        {"seat": 0, "action": "pass", "ms": 0.4, "fallback": False},
+        {"seat": 1, "action": "take", "ms": 1000, "fallback": True, "reason": "late"},
+        {"seat": 2, "action": "move 3", "ms": 12.0, "fallback": False, "new": "field"},
+    ]
+    record = {"id": "k3f9", "decisions": decisions, "seats": [{"bot": "김/봇"}]}
+    assert unpack_record(pack_record(record)) == orjson.dumps(record)
+
+
 async def test_a_match_of_four_seats_takes_under_4_kb_with_all_its_rows_and_indexes(stage):
     game, chance, scripted = find_game("no-thanks"), random.Random(0), stage.arena.outcome
 
@@ -124,4 +136,4 @@ async def test_a_match_of_four_seats_takes_under_4_kb_with_all_its_rows_and_inde
     empty = size()
     await stage.play(matches=100)
     assert min(len(record["decisions"]) for record in await stage.records()) > 200
-    assert (size() - empty) / 100 < 4000, (size() - empty) / 100
+    assert (size() - empty) / 100 < 4000

@@ -218,7 +218,7 @@ class ScriptedArena:
         ]
         key = commitment(spec.seed)
         record = {"id": spec.match_id, "commitment": key, "round": spec.round, "seats": seats}
-        record["played_at"] = "2027-03-01T12:00:00Z"
+        record |= {"played_at": "2027-03-01T12:00:00Z", "decisions": []}
         diaries = [
             host_pb2.SeatDiary(seat=at, log=f"{spec.seats[at].bot} is late") for at in range(len(gone)) if gone[at]
         ]

@@ -13,7 +13,7 @@ from madang_ladder.ratings.tally import HeadToHead
 from madang_ladder.site import Caller, Site
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Ladder
-from madang_ladder.store.packing import decompress
+from madang_ladder.store.packing import decompress, unpack_record
 from madang_ladder.store.schema import bots, diaries, history, matches, records, seats, versions
 
 _PAGE = 100
@@ -34,7 +34,7 @@ def get_match(site: Site, match_id: str) -> tuple[bytes, str]:
     query = select(records.c.record, matches.c.status).join(matches).where(matches.c.id == lookup.key_of(match_id))
     with site.database.read() as db:
         if row := db.execute(query).first():
-            return decompress(row.record), row.status
+            return unpack_record(row.record), row.status
     if match_id in site.dispatcher.in_play:
         raise NotFoundError(f"Match {match_id} is still in play. Its record comes when it is over.")
     raise NotFoundError(f"There is no match {quoted(match_id)}. List them with: madang matches LADDER")
@@ -76,7 +76,7 @@ def list_records(site: Site, ladder_name: str, season: str = "", bot: str = "", 
             if not rows:
                 break
             after = rows[-1].number
-            yield [decompress(row.record) for row in rows]
+            yield [unpack_record(row.record) for row in rows]
 
 
 def rating_history(site: Site, season_id: int, bot_id: int) -> Sequence[Row[Any]]:

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, upda
 from madang.v1 import host_pb2
 from madang_ladder.ratings.running import START, after_match
 from madang_ladder.store import lookup
-from madang_ladder.store.packing import compress, pack_lineup, unpack_lineup
+from madang_ladder.store.packing import compress, pack_lineup, pack_record, unpack_lineup
 from madang_ladder.store.schema import diaries, matches, pending, ratings, records, rounds, seasons, seats, versions
 
 
@@ -41,6 +41,7 @@ class Result:
     match: Pending
     outcome: host_pb2.Outcome
     seats: list[SeatResult]
+    packed: bytes
 
     @property
     def rated(self) -> bool:
@@ -72,11 +73,12 @@ def read_result(match: Pending, outcome: host_pb2.Outcome) -> Result | None:
             SeatResult(int(seat["rank"]), int(seat["score"]), int(seat["strikes"]), bool(seat["forfeited"]))
             for seat in record["seats"]
         ]
+        packed = pack_record(record)
         fits = (record["id"], record["commitment"], len(results)) == (match.id, outcome.commitment, len(match.lineup))
     except (ValueError, KeyError, TypeError):
         return None
     sane = all(0 < seat.rank <= len(results) and abs(seat.score) < 2**31 for seat in results)
-    return Result(match, outcome, results) if fits and sane else None
+    return Result(match, outcome, results, packed) if fits and sane else None
 
 
 def is_stored(db: Connection, outcome: host_pb2.Outcome) -> bool:
@@ -113,7 +115,7 @@ def store(db: Connection, results: Sequence[Result], now: float) -> list[Result]
                 "requested_by": match.requested_by,
             }
         )
-        rows[records].append({"match": number, "commitment": outcome.commitment, "record": compress(outcome.record)})
+        rows[records].append({"match": number, "commitment": outcome.commitment, "record": result.packed})
         rows[seats] += (
             {"match": number, "seat": at, "version_id": version, "before": before, "change": change, **seat._asdict()}
             for at, (version, seat, (before, change)) in enumerate(zip(match.lineup, result.seats, moves, strict=True))

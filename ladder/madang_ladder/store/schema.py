@@ -107,6 +107,7 @@ versions = Table(
     Column("size", BigInteger),
     Column("ladders", Text),  # JSON: the names of the ladders that it was submitted to
     _required("activate", Boolean, True),  # False for a candidate
+    _required("excused", Boolean, False),  # The server broke its check, so it does not count towards the daily limit.
     Column("checked_at", Double),
     _required("reason", Text, ""),
     _required("log", Text, ""),

@@ -154,6 +154,7 @@ def upgrade() -> None:
         sa.Column("size", sa.BigInteger(), nullable=True),
         sa.Column("ladders", sa.Text(), nullable=True),
         sa.Column("activate", sa.Boolean(), nullable=False),
+        sa.Column("excused", sa.Boolean(), nullable=False),
         sa.Column("checked_at", sa.Double(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=False),
         sa.Column("log", sa.Text(), nullable=False),
