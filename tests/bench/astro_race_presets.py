@@ -1,35 +1,24 @@
 """Match length and first-seat advantage of each preset of Astro Race, as the table of docs/astro-race.md.
 
-Every seat is house:basic, and the matches are those of `madang match`, so the figures are the same on any machine.
+Every seat is house:basic, and the seeds are fixed, so the figures are the same on any machine.
 """
 
 import argparse
-import json
 import statistics
-import subprocess
-import sys
 
 from madang_games.astro_race import GAME
-from madang_games.replay import replay
-
-
-def records(preset, players, matches):
-    command = ["match", GAME.id, *["house:basic"] * players, "--preset", preset, "-n", str(matches)]
-    command += ["--seed", "presets", "--jobs", "1", "--json"]
-    with subprocess.Popen([sys.executable, "-m", "madang_cli", *command], stdout=subprocess.PIPE) as process:
-        yield from map(json.loads, process.stdout)
-    if process.returncode:
-        sys.exit(process.returncode)
+from madang_games.chance import seed_from_text
+from tests.support.astro_race_bots import play
 
 
 def row(preset, players, matches):
     rounds, decisions, wins, cut_off = [], [], [], 0
-    for record in records(preset, players, matches):
-        *_, (match, _) = replay(record)
-        rounds.append(match.state.round + 1)
-        decisions.append(len(record["decisions"]))
-        cut_off += match.state.events(None)[-1]["ended"]["reason"] == "max-rounds"
-        ranks = [seat["rank"] for seat in record["seats"]]
+    for number in range(matches):
+        state = GAME.start(players, GAME.resolve(players, preset=preset), seed_from_text("presets", number))
+        decisions.append(play(state, ["basic"] * players))
+        rounds.append(state.round + 1)
+        cut_off += state.events(None)[-1]["ended"]["reason"] == "max-rounds"
+        ranks = state.rank(state.scores())
         wins.append(100 * (ranks[0] == 1) / ranks.count(1))
     low, *_, high = statistics.quantiles(rounds, n=20)
     share, margin = statistics.mean(wins), 1.96 * statistics.stdev(wins) / len(wins) ** 0.5

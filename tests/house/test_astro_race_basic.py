@@ -3,27 +3,10 @@
 import pytest
 from hypothesis import given, settings
 
-from madang import MatchStart, Turn
-from madang.bot import new_bot
 from madang_games.astro_race import GAME
 from madang_games.chance import seed_from_text
-from madang_house import house_bot
 from tests.support.astro_race import card, give, matches, start, table
-
-
-def seated(name, state, seat):
-    """A function that gives the bot's action in the state as it then is."""
-    match = MatchStart(options=state.options, seat=seat, bot_seed=seat)
-    bot = new_bot(house_bot(name, GAME.id), match)
-    bot.start(match)
-    return lambda: bot.play(Turn(seat=seat, legal_actions=state.legal_actions(seat), astro_race=state.observe(seat)))
-
-
-def play(state, names):
-    bots = [seated(name, state, seat) for seat, name in enumerate(names)]
-    while state.to_act():
-        state.apply({seat: bots[seat]() for seat in state.to_act()})
-    return state.scores()
+from tests.support.astro_race_bots import play, seated
 
 
 @pytest.mark.parametrize("mark", range(4, 9))
@@ -57,7 +40,8 @@ def test_it_calls_by_counting_the_shown_cards(shown, answer):
 @settings(max_examples=60)
 @given(matches(most_rounds=10))
 def test_both_bots_play_legally_under_any_options(state):
-    assert len(play(state, (["basic", "random"] * 6)[: state.players])) == state.players
+    play(state, (["basic", "random"] * 6)[: state.players])
+    assert state.phase == "over"
 
 
 @pytest.mark.parametrize("preset", GAME.presets)
@@ -66,6 +50,7 @@ def test_basic_beats_random(preset):
     for number in range(80):
         seat = number % 2
         state = GAME.start(2, GAME.resolve(2, preset=preset), seed_from_text("house", number))
-        scores = play(state, ["random", "basic"] if seat else ["basic", "random"])
+        play(state, ["random", "basic"] if seat else ["basic", "random"])
+        scores = state.scores()
         lead += (scores[seat] > scores[1 - seat]) - (scores[seat] < scores[1 - seat])
     assert lead >= 18  # Twice the deviation that equal bots would have.
