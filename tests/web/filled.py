@@ -37,7 +37,7 @@ def ladder_alone(data, **settings):
 
     async def serve():
         try:
-            async with running(Settings(data, "host token", web_port=0, clock=Clock(), **settings)) as ladder:
+            async with running(Settings(data, "host token", clock=Clock(), **{"web_port": 0, **settings})) as ladder:
                 started.set_result(ladder)
                 await asyncio.to_thread(stop.wait)
         except Exception as error:

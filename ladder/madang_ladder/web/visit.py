@@ -62,7 +62,8 @@ class Web:
         )
         filters = (
             words.number,
-            words.signed, words.ordinal,
+            words.signed,
+            words.ordinal,
             words.count,
             words.brief,
             words.seats,
