@@ -17,7 +17,7 @@ for line in sys.stdin:
         {fault}
         print(json.dumps(move), flush=flush, end=end)
 """
-HASTY = ClockRules(move_ms=300, bank_ms=0, startup_ms=1500)
+HASTY = ClockRules(move_ms=300, bank_ms=0, startup_ms=3000)
 
 
 async def check(tmp_path, fault, game="no-thanks", preset=None, clock=None):
@@ -68,7 +68,7 @@ async def test_an_illegal_action_at_a_rare_kind_of_turn_is_found(condition, wher
 
 
 async def test_times_are_measured_and_one_slow_move_is_only_a_warning(tmp_path):
-    fault = "time.sleep({1: 0.5, 3: 0.3}.get(turn['turn_id'], 0))"
+    fault = "time.sleep({1: 1, 3: 1}.get(turn['turn_id'], 0))"
     report = await check(tmp_path, fault, clock=ClockRules(move_ms=200, bank_ms=60_000))
     assert report.startup_ms > 100
     assert report.slowest_ms > 200

@@ -4,6 +4,7 @@ import pickle
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -196,6 +197,13 @@ def test_a_build_is_reused_until_a_source_changes(tmp_path):
     load(str(folder / "bot.cpp"), pytest.fail)
     (folder / "word.cpp").write_text(WORD_C["word.cpp"].replace("right", "new"))
     assert run_here(folder / "bot.cpp") == "new"
+
+
+def test_a_compiled_bot_reads_its_own_folder_and_the_cache_keeps_no_weights(tmp_path):
+    require("c")
+    source = '#include <stdio.h>\nint main() { putchar(getc(fopen("weights", "r"))); }'
+    assert run_here(write_folder(tmp_path, {"bot.c": source, "weights": "w"})) == "w"
+    assert not list(Path(load(str(tmp_path), print).argv[0]).parents[1].rglob("weights"))
 
 
 def test_compiler_errors_are_shown_every_time(tmp_path):

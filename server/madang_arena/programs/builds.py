@@ -22,6 +22,8 @@ from madang_arena.programs.sources import mend
 Say = Callable[[str], None]
 
 _BUILD_SECONDS = 900
+_SELF_CONTAINED = ("go", "rust", "c", "cpp")
+"""These build one binary, which runs in the author's own folder."""
 _SHOWN_BYTES = 8000
 _KEPT_ENTRIES = 50
 _KEPT_SECONDS = 7 * 24 * 3600
@@ -86,6 +88,9 @@ def built_copy(name: str, origin: Path, files: Mapping[str, Path], recipe: Recip
             for step in recipe.build:
                 if problem := _run(resolve(step, draft), draft, {**recipe.env, **path_with_python(), **extra}, say):
                     raise MadangError(f"{name} does not build: {step[0]} {problem}. {remark}".strip())
+        if recipe.language in _SELF_CONTAINED:  # Or each edit would keep another copy of the bot's weights.
+            for relative in files:
+                (draft / relative).unlink(missing_ok=True)
         say(f"Built {name} in {time.monotonic() - started:.1f} s.")
 
     tools = [Path(found).resolve() for tool in recipe.tools if (found := find(tool))]

@@ -60,7 +60,9 @@ def check(
         for warning in warnings:
             _print_finding("Warning", warning, "yellow")
         say(f"{program.name} is ready to play." if ok else f"{program.name} needs mending.", "green" if ok else "red")
-        if not ok and not preset and any(report.illegal or report.matches > 1 for report in reports):
+        firsts = tuple(f"{tables[0]}," for _, tables in plans)
+        places = [problem.where for report in reports for problem in report.problems if problem.where]
+        if places and not any(place.startswith(firsts) for place in places):
             say("If it is meant for one setting only, name that with --game, --preset and --players.")
     raise typer.Exit(0 if ok else 1)
 
