@@ -191,9 +191,7 @@ def _set(db: Connection, ladder: Ladder, season: Season, name: str, starts_at: s
             raise RefusedError(f"{ladder.name} has a season {season.name} already. Choose another name.")
         words += f", named {season.name}"
     if starts_at:
-        # A bare date would be read as that day's end, which suits only a deadline.
-        text = starts_at if ":" in starts_at or " " in starts_at.strip() else f"{starts_at} 00:00"
-        season = replace(season, starts_at=parse_time(text, ladder.settings.timezone).timestamp())
+        season = replace(season, starts_at=parse_time(starts_at, ladder.settings.timezone, start=True).timestamp())
         words += f", from {ladder.show(season.starts_at)}"
     if deadline:
         season = replace(season, deadline=_deadline(deadline, ladder))

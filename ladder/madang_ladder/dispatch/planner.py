@@ -1,30 +1,30 @@
-"""Decides what one ladder plays next: its schedule, its rounds, its continuous play and its final."""
+"""Decides what one ladder plays next: its schedule, its rounds and its continuous play."""
 
 from collections import Counter
 from dataclasses import replace
 
 from sqlalchemy import Connection, select, update
 
-from madang.errors import UsageError
-from madang_ladder.board import last_match
 from madang_ladder.dispatch.entrants import Entrants
+from madang_ladder.dispatch.final import Final
 from madang_ladder.dispatch.floor import GRACE_SECONDS, Floor
 from madang_ladder.dispatch.pace import Pace
 from madang_ladder.dispatch.step import Step
 from madang_ladder.dispatch.tables import Round, Tables
-from madang_ladder.matchmaking import Entrant, Matchmaker, plan_final
+from madang_ladder.matchmaking import Entrant, Matchmaker
 from madang_ladder.names import HOUSE
 from madang_ladder.standings import Standings
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Ladder, Season, Version, moment
 from madang_ladder.store.packing import unpack_lineup
-from madang_ladder.store.rounds import OPEN, close_season, end_round, open_round
+from madang_ladder.store.rounds import OPEN, open_round
 from madang_ladder.store.schema import ladders, matches, rounds
 
 MOST_SET_ASIDE = 20
 STUCK_SECONDS = 600
 
 _REMEMBERED_TABLES = 2000
+_TABLES_AT_ONCE = 5000
 _ROUNDS = select(*rounds.c["id", "number", "kind", "matches", "cycles", "planned", "played"]).order_by(rounds.c.id)
 
 
@@ -58,9 +58,12 @@ class Planner:
         self.ladder, self.season = ladder, lookup.find_season(db, ladder.id)
         self.entrants = Entrants(db, ladder, self.season, self._floor)
         versions |= {version_id: entry.version for version_id, entry in self.entrants.entries.items()}
-        self._finalists = lookup.field_of(db, self.season) if self.season.final else []
-        versions |= {version.id: version for version in self._finalists}
+        finalists = lookup.field_of(db, self.season) if self.season.final else []
+        versions |= {version.id: version for version in finalists}
         self.tables = Tables(ladder, self.season, self.entrants, self._floor, versions)
+        self._final = None
+        if self.season.final:
+            self._final = Final(ladder, self.season, finalists, self.tables, self._floor, self._standings)
         for row in db.execute(_ROUNDS.where(rounds.c.season_id == self.season.id, OPEN)):
             self.tables.rounds[row.id] = Round(*row)
         self.seated.clear()
@@ -83,7 +86,7 @@ class Planner:
         waiting = self._obstacle(step.now)
         if not waiting:
             self.tables.start_those_that_can(step)
-            waiting = self._play_final(step) if self.season.final else self._play_season(step)
+            waiting = self._final.play(step) if self._final else self._play_season(step)
         self.waiting = waiting
         for round_ in list(self.tables.rounds.values()):
             self._end_if_done(step, round_)
@@ -128,11 +131,8 @@ class Planner:
             if round_.matches is not None:
                 runs.append(round_)
                 self._end_if_stuck(step, round_, shortage)
-            elif not round_.cycles and shortage:
-                self._end(step, round_, shortage)
-            elif not round_.cycles:
-                guests = [version.id for version in self.entrants.guests]
-                self._draw_all(step, round_, self._informed().plan_round(guests, self.ladder.settings.matches_per_bot))
+            elif not round_.unfinished and round_.cycles < self.ladder.settings.matches_per_bot:
+                self._draw_even_share(step, round_, shortage)
         if self.ladder.settings.continuous:
             self._pace.refill(step.now, self.ladder.settings.matches_per_hour, self._newcomers())
             runs.append(None)
@@ -145,27 +145,44 @@ class Planner:
         self._draw_one_by_one(step, runs)
         return ""
 
+    def _draw_even_share(self, step: Step, round_: Round, shortage: str) -> None:
+        """As many matches for each bot as it has left to play, or as can be planned in a second or two."""
+        if shortage:
+            self.tables.end(step, round_, shortage)
+            return
+        settings, guests = self.ladder.settings, [version.id for version in self.entrants.guests]
+        most = max(1, _TABLES_AT_ONCE * settings.min_players // (len(guests) + len(self.entrants.house)))
+        each = min(settings.matches_per_bot - round_.cycles, most)
+        self.tables.draw_all(step, round_, self._informed().plan_round(guests, each), each)
+
     def _draw_one_by_one(self, step: Step, runs: list[Round | None]) -> None:
         """The rounds, and continuous play (None), take turns at the seats that are free."""
         free = busy = None
-        while runs := [run for run in runs if run_id(run) not in self.tables.crowded and self._wants_more(step, run)]:
+        while runs := [
+            run for run in runs if (run.id if run else None) not in self.tables.crowded and self._wants_more(step, run)
+        ]:
             if free is None or busy is None:
                 free, busy = self.entrants.guests, []
             busy += [version for version in free if not self._floor.has_room(version)]
             free = [version for version in free if self._floor.has_room(version)]
             if busy and not free:
                 return
-            soon = [version.id for version in busy if version.kind == "hosted" or self._plays_here(step, version)]
-            if not (lineup := self._informed().next_table([version.id for version in free], soon)):
+            if not (lineup := self._informed().next_table([version.id for version in free], self._soon(step, busy))):
                 return
             self._turn += 1
             if not (run := runs[self._turn % len(runs)]):
                 self._pace.spend()
             self.tables.draw(step, lineup, run)
 
-    def _plays_here(self, step: Step, version: Version) -> bool:
+    def _soon(self, step: Step, busy: list[Version]) -> list[int]:
+        """Those that the end of one of this ladder's own matches will free. Others may be held up for ever."""
+        if not busy:
+            return []
         new = (attempt.match for attempt in step.started if attempt.match.season_id == self.season.id)
-        return self.seated[version.id] > 0 or any(version.id in match.lineup for match in new)
+        seated = {player for match in new for player in match.lineup}
+        playing = {version.id for version in busy if version.id in seated or self.seated[version.id] > 0}
+        hosting = any(version.kind == "hosted" and version.id in playing for version in busy)
+        return [version.id for version in busy if version.id in playing or (hosting and version.kind == "hosted")]
 
     def _wants_more(self, step: Step, run: Round | None) -> bool:
         if run:
@@ -191,74 +208,22 @@ class Planner:
         self._field_for = basis
         return self._matchmaker
 
-    def _play_final(self, step: Step) -> str:
-        for round_ in list(self.tables.rounds.values()):
-            if not self._floor.can_host and any(version.kind == "hosted" for version in self._finalists):
-                return f"The final has uploaded bots, and the arena cannot run them. {self._refusal()}".strip()
-            if round_.set_aside:
-                return "Matches of the final kept breaking. Play them again or drop them: madang admin broken"
-            if not round_.unfinished:
-                self._next_cycle(step, round_)
-        return ""
-
-    def _refusal(self) -> str:
-        return self._floor.hello.hosting_refused if self._floor.hello else ""
-
-    def _next_cycle(self, step: Step, final: Round) -> None:
-        board = self._standings.latest(self.season.id)
-        if not board or (board.season, board.through) != (self.season, last_match(step.db, self.season.id)):
-            step.refits.append((self.season.id, None))
-            return
-        fillers = [version.id for version in self._finalists if version.kind == "house"]
-        try:
-            entered = [version.id for version in self._finalists]
-            cycle = plan_final(entered, self.ladder.settings.sizes, final.cycles, final.id, fillers)
-        except UsageError:
-            note = "Too few entries are left."
-        else:
-            spent = final.planned + len(cycle) > (final.matches or 0)
-            if not (board.fit.settled or spent):
-                self._draw_all(step, final, cycle)
-                return
-            note = "The ranks are settled." if board.fit.settled else "The budget is spent."
-        self._end(step, final, note)
-        close_season(step.db, self.season, step.now)
-        step.reload = True
-
-    def _draw_all(self, step: Step, round_: Round, lineups: list[tuple[int, ...]]) -> None:
-        round_.cycles += 1
-        round_.planned += len(lineups)
-        step.db.execute(
-            update(rounds).where(rounds.c.id == round_.id).values(cycles=round_.cycles, planned=round_.planned)
-        )
-        for lineup in lineups:
-            self.tables.draw(step, lineup, round_)
-
     def _end_if_stuck(self, step: Step, run: Round, shortage: str) -> None:
         if not shortage or run.unfinished:
             run.stuck_since = None
             return
         run.stuck_since = run.stuck_since or step.now
         if step.now >= run.stuck_since + STUCK_SECONDS:
-            self._end(step, run, shortage)
+            self.tables.end(step, run, shortage)
         step.wake_at(max(step.now, run.stuck_since + STUCK_SECONDS))
 
     def _end_if_done(self, step: Step, round_: Round) -> None:
-        whole = round_.cycles > 0 if round_.matches is None else not self._wants_more(step, round_)
-        if round_.kind == "final" or round_.unfinished or not whole:
+        owed = round_.matches is None and round_.cycles < self.ladder.settings.matches_per_bot
+        if round_.kind == "final" or round_.unfinished or owed or self._wants_more(step, round_):
             return
         note = ""
         if round_.set_aside:
             note = f"{round_.set_aside} of its matches kept breaking and are set aside. See why: madang admin broken"
         elif round_.played < round_.planned:
             note = f"{round_.planned - round_.played} of its matches were not rated, because their bots left."
-        self._end(step, round_, note)
-
-    def _end(self, step: Step, round_: Round, note: str) -> None:
-        end_round(step.db, round_.id, step.now, note)
-        del self.tables.rounds[round_.id]
-        step.refits.append((self.season.id, round_.id))
-
-
-def run_id(run: Round | None) -> int | None:
-    return run.id if run else None
+        self.tables.end(step, round_, note)

@@ -18,7 +18,8 @@ from madang_ladder.names import HOUSE
 from madang_ladder.store.lookup import Ladder, Season, Version
 from madang_ladder.store.packing import pack_lineup
 from madang_ladder.store.results import Pending
-from madang_ladder.store.schema import pending
+from madang_ladder.store.rounds import end_round
+from madang_ladder.store.schema import pending, rounds
 
 _LOOK_AHEAD = 1000  # Bounds the work of a step when a large round is waiting.
 
@@ -60,6 +61,20 @@ class Tables:
             round_.unfinished += 1
         if self._waits(step, match):
             self.queue.append(match)
+
+    def draw_all(self, step: Step, round_: Round, lineups: list[tuple[int, ...]], cycles: int = 1) -> None:
+        round_.cycles += cycles
+        round_.planned += len(lineups)
+        step.db.execute(
+            update(rounds).where(rounds.c.id == round_.id).values(cycles=round_.cycles, planned=round_.planned)
+        )
+        for lineup in lineups:
+            self.draw(step, lineup, round_)
+
+    def end(self, step: Step, round_: Round, note: str) -> None:
+        end_round(step.db, round_.id, step.now, note)
+        del self.rounds[round_.id]
+        step.refits.append((self._season.id, round_.id))
 
     def start_those_that_can(self, step: Step) -> None:
         self.crowded.clear()

@@ -185,7 +185,7 @@ rounds = Table(
     _required("kind", Text),  # run, scheduled or final
     Column("due_at", Double),  # The cron time that it answers.
     Column("matches", Integer),  # A run's count, or a final's budget.
-    _required("cycles", Integer, 0),  # How many times its tables have been drawn.
+    _required("cycles", Integer, 0),  # Drawn so far: a final's cycles, or else matches for each bot.
     _required("planned", Integer, 0),
     _required("played", Integer, 0),
     _required("started_at", Double),
