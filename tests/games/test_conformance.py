@@ -33,7 +33,7 @@ def test_the_example_conforms():
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize("game_id", ["no-thanks", "astro-race"])
 def test_every_preset_and_option_conforms(game_id):
-    check_game(game_id)
+    check_game(game_id, steps=150, deals=150)
 
 
 def caught(words):
@@ -254,6 +254,7 @@ def test_a_fault_under_one_option_value_is_found_and_placed():
 
 
 @pytest.mark.long
+@pytest.mark.timeout(600)
 def test_a_rare_leak_is_caught_with_more_deals():
     class TellsLies(AstroRace):
         def tell(self, event, only=None):

@@ -19,8 +19,6 @@ _PROOF = 25
 def check_nothing_hidden_is_seen(trial: Trial) -> None:
     """A viewer's side of the table must not change when all that is hidden from it does."""
     state, before = trial.state, snapshot(trial.state)
-    if trial.seed.hex() in before:
-        raise trial.error("A view holds the seed, from which every card can be worked out.")
     for viewer in trial.setup.viewers:
         name, seen = viewer_name(viewer), seen_by(state, viewer)
         twin = trial.redeal(viewer)

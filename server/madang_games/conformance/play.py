@@ -84,6 +84,8 @@ def _check_view(trial: Trial, what: str, view: View) -> str:
         text = "null"
     if not isinstance(view, dict) or json.loads(text) != view:
         raise trial.error(f"{what} must be a dict of JSON data, with lists for tuples and text for keys: {view!r}.")
+    if trial.seed.hex() in text:
+        raise trial.error(f"{what} holds the seed, from which every card can be worked out.")
     return text
 
 
@@ -98,7 +100,7 @@ def _check_event(trial: Trial, event: View, only: int | None) -> None:
 def _check_legal_actions_work(trial: Trial) -> None:
     state = trial.state
     before = snapshot(state)
-    if snapshot(state.copy()) != before:
+    if snapshot(twin := state.copy()) != before or twin.history != state.history:
         raise trial.error("copy() gives a state that differs from the original.")
     others = trial.random_actions()
     for seat in others:
@@ -135,7 +137,7 @@ def _check_same_again(trial: Trial) -> None:
     try:
         for actions in trial.played:
             again.apply(actions)
-        if snapshot(again) == snapshot(trial.state):
+        if snapshot(again) == snapshot(trial.state) and again.history == trial.state.history:
             return
     except IllegalActionError:
         pass

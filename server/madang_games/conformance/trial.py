@@ -86,10 +86,10 @@ def seen_by(state: State, viewer: int | None) -> dict[str, Any]:
 
 
 def snapshot(state: State) -> str:
-    """All that a state can be asked, as text that later changes cannot touch."""
+    """What a state can be asked, as text that later changes cannot touch. Past events are only counted."""
     turns = [(seat, state.legal_actions(seat), state.fallback(seat)) for seat in state.to_act()]
     views = [state.observe(viewer) for viewer in (None, *range(state.players))]
-    return json.dumps([turns, views, state.secrets(), state.scores(), state.history])
+    return json.dumps([turns, views, state.secrets(), state.scores(), len(state.history)])
 
 
 def difference(one: Any, other: Any, path: str = "") -> str:
