@@ -3,7 +3,7 @@
 from madang import Bot
 from madang_arena import system
 from madang_arena.clock import ArenaTime
-from madang_arena.lab.judge import Pair
+from madang_arena.lab.judge import Judge, Pair
 from madang_arena.referee import play_match
 from madang_arena.seats.in_process import InProcessSeat
 from madang_arena.spec import Spec
@@ -50,3 +50,28 @@ def pairs(game, new, old, opponents, deals, seed, options=None):
     with system.runner() as loop:
         for number in range(deals):
             yield Pair(number, number % players, loop.run(play(new, number)), loop.run(play(old, number)))
+
+
+def waverer(dice):
+    """Draws a threshold for each turn. All such bots are equally strong, but with other `dice` play otherwise."""
+
+    class Waverer(Bot):
+        def start(self, match):
+            self.random.seed(f"{dice} {match.bot_seed}")
+
+        def play(self, turn):
+            table = turn.no_thanks
+            cost = added_points(table.card, table.players[turn.seat].cards[:]) - table.chips_on_card
+            return "take" if cost <= self.random.randint(8, 20) else "pass"
+
+    return Waverer
+
+
+def judged(readings, margin, weights, error=0.05):
+    """The standing at which a comparison of these readings stops."""
+    judge = Judge(margin, error, weights)
+    for reading in readings:
+        judge.add(reading)
+        if judge.standing.verdict != "undecided":
+            break
+    return judge.standing

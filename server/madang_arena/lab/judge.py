@@ -93,10 +93,7 @@ class Standing:
 
     @property
     def test(self) -> SequentialTest:
-        # Solves _elo(gain) = margin, which is a quadratic in the gain.
-        slope, level = math.tanh(self.margin * _PER_ELO / 2), self._level
-        gain = (1 - math.sqrt(1 - 4 * slope**2 * level * (1 - level))) / slope
-        return SequentialTest(gain, self.error)
+        return SequentialTest(self.gain_of(self.margin), self.error)
 
     @property
     def verdict(self) -> Verdict:
@@ -104,14 +101,20 @@ class Standing:
 
     @property
     def elo(self) -> Estimate:
-        return Estimate(*map(self._elo, self.test.estimate(self.sample)))
+        return Estimate(*map(self.elo_of, self.test.estimate(self.sample)))
+
+    def elo_of(self, gain: float) -> float:
+        """The Elo difference of two bots whose mean results against these opponents differ by `gain`."""
+        return (_log_odds(self._level + gain / 2) - _log_odds(self._level - gain / 2)) / _PER_ELO
+
+    def gain_of(self, elo: float) -> float:
+        """The inverse of `elo_of`: the root of a quadratic."""
+        slope, spread = math.tanh(elo * _PER_ELO / 2), 4 * self._level * (1 - self._level)
+        return slope * spread / (1 + math.sqrt(1 - slope**2 * spread))
 
     @property
     def _level(self) -> float:
         return min(max(self.mean_result, FAIR_RESULTS[0]), FAIR_RESULTS[1])
-
-    def _elo(self, gain: float) -> float:
-        return (_log_odds(self._level + gain / 2) - _log_odds(self._level - gain / 2)) / _PER_ELO
 
 
 class Judge:

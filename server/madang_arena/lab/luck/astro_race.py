@@ -41,7 +41,7 @@ class _Moment(NamedTuple):
 
 
 class AstroRaceReader(Reader):
-    weights = (1, 1, 0.5, 0.5, 0.5, 0.5, 0, *[0] * 2 * len(_UNMARKED))
+    weights = (0.6, 1, 0.4, 0, 0.3, 0.3, 0.1, *[0] * 2 * len(_UNMARKED))
 
     def __init__(self, players: int, options: Options) -> None:
         super().__init__(players, options)

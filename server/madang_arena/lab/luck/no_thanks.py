@@ -18,7 +18,7 @@ _PASSES = np.arange(36)
 _COSTS = np.arange(-4, 36)
 _PURSES = np.array([0, 1, 1, 2, 2, 2, 3, 3, 3, 3, 3, 4])
 """By a bot's chips, the group within which its habits are taken to be the same. With none it must take."""
-_SPREAD = 6.0
+_SPREAD = 8.0
 """Points by which one card moves a lead."""
 
 
@@ -37,7 +37,7 @@ class _Moment(NamedTuple):
 
 
 class NoThanksReader(Reader):
-    weights = (1, 1, 0.5, 0.5, 0.5, 0.5, 0.5, 0, 0, 0)
+    weights = (0.6, 0.5, 0.3, 0.7, 1, 0.2, 0.2, 0.1, -0.1, -0.2)
 
     def __init__(self, players: int, options: Options) -> None:
         super().__init__(players, options)
