@@ -1,5 +1,6 @@
 """The sandbox on other set-ups: each toolchain, a wheel install, an ordinary user, cgroups, and `madang doctor`."""
 
+import asyncio
 import importlib.metadata
 import json
 import os
@@ -11,14 +12,16 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+import psutil
 import pytest
 from hatchling.builders.wheel import WheelBuilder
 
 from madang import archive
 from madang.v1.host_pb2 import CHECK_STAGE_PASSED
+from madang_arena import system
 from madang_arena.sandbox import Limits, cgroups, diagnosis
 from madang_arena.sandbox.python import Packages
-from tests.support.hosted import hosting, needs_linux
+from tests.support.hosted import hosting, needs_linux, python_bot, until
 from tests.support.toolchains import require
 
 pytestmark = needs_linux
@@ -80,6 +83,24 @@ def test_every_promise_holds_for_an_ordinary_user_with_a_wheel_install():
 def _requirements(name):
     lines = [line for line in importlib.metadata.requires(name) if "extra" not in line]
     return [re.match(r"[\w-]+", line)[0] for line in lines if not line.startswith("scipy")]
+
+
+def test_on_the_servers_own_event_loop_each_pipe_is_closed_once(tmp_path):
+    async def play():
+        async with hosting(tmp_path, libraries=()) as host:
+            seat = await host.hosting.seat(host.upload(python_bot()))
+            match = asyncio.create_task(host.play(seat))
+            process = (await until(lambda: seat._lines)).process.box.process
+            assert not any(pipe.closefd for pipe in (process.stdin, process.stdout, process.stderr))
+            assert not (await match).record["seats"][0]["forfeited"]
+
+    async def files_left_open():
+        await play()  # With its first pipe, the loop opens a spare file for good.
+        before = psutil.Process().num_fds()
+        await play()
+        return psutil.Process().num_fds() - before
+
+    assert system.run(files_left_open()) <= 0
 
 
 @pytest.fixture

@@ -2,6 +2,9 @@
 
 Each figure is the time from asking for four seats until all four have made their first move, divided by four. The
 bot is built beforehand. Hosted and bare take turns, so that both meet the same load.
+
+Bare bots start side by side, and hosted ones each in its own first turn. So with cores to spare, the difference holds
+a part of the bot's own start-up. Run it under `taskset -c 0` to see a server whose every core has a match.
 """
 
 import asyncio

@@ -35,6 +35,14 @@ _Gather: TypeAlias = Callable[[Path, Log], Awaitable[tuple[Recipe, int]]]
 _SECONDS_FOR_A_CHUNK = 60
 _LONGEST_SCRIPT = 100_000
 """Linux takes no argument over 128 KiB."""
+# Some installers write no bytecode and a bot cannot, so each match would compile the SDK and the libraries anew.
+_WRITE_BYTECODE = """
+import compileall, sys
+for name in sys.argv[1:]:
+    module = __import__(name)
+    if name.startswith("madang"):
+        compileall.compile_dir(module.__path__[0], quiet=2)
+"""
 
 
 class BuildError(MadangError):
@@ -96,9 +104,8 @@ class Builds:
         else:
             log.remark(f"Nothing to build. The bot runs as: {shlex.join(recipe.run)[:1000]}")
         if recipe.language == "python" and not self._bytecode_written:
-            # Some installers write no bytecode and a bot cannot, so each match would compile the libraries anew.
             self._bytecode_written = True
-            await self._run_own_python(draft, "-c", f"import {', '.join(self._machine.modules)}")
+            await self._run_own_python(draft, "-c", _WRITE_BYTECODE, *self._machine.modules)
         if re.search(r"\bgo build\b", _script(recipe)):
             with suppress(BuildError):  # The bot's own build will say what is wrong with Go.
                 standard = await self._once("go", go_cache.gather)

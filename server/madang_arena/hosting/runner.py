@@ -12,6 +12,7 @@ from madang_arena.log import Log
 from madang_arena.sandbox import Box, Job, Launcher
 from madang_arena.sandbox.watchdog import Watchdog
 from madang_arena.seats.bot_process import BotProcess
+from madang_arena.seats.pipes import hand_to_loop
 from madang_arena.system import Family, describe_exit
 
 T = TypeVar("T")
@@ -82,6 +83,7 @@ class Runner:
         try:
             async with self.cores.one() as core:
                 await self.in_thread(lambda: boxes.append((launcher or self.launcher).start(job, core)))
+            hand_to_loop(boxes[0].process)
             process = HostedProcess(boxes[0], log)
             await _to_the_end(asyncio.create_task(process.open()))
             self._watchdog.watch(process.box, process.caught)
