@@ -12,12 +12,15 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from madang.errors import MadangError
-from madang.v1 import host_pb2_grpc, ladder_pb2_grpc
+from madang.v1 import host_pb2_grpc, ladder_pb2_grpc, submissions_pb2_grpc
 from madang_ladder.actions import accounts, ladders
 from madang_ladder.rpc.host_service import HostService
 from madang_ladder.rpc.ladder_service import LadderService
+from madang_ladder.rpc.submission_service import SubmissionService
 from madang_ladder.site import Settings, Site
 from madang_ladder.store.database import Database, database_url
+from madang_ladder.uploads.archives import clear_drafts
+from madang_ladder.uploads.checks import Checker
 from madang_ladder.web.app import serving
 
 __all__ = ["Running", "Settings", "running"]
@@ -62,6 +65,7 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
         await server.start()
         stack.push_async_callback(server.stop, _STOP_SECONDS)
         stack.callback(host.close)
+        stack.callback(asyncio.create_task(Checker(site).run()).cancel)
         for worker in (site.standings, site.dispatcher):
             worker.start()
             stack.push_async_callback(asyncio.to_thread, worker.stop)
@@ -74,14 +78,16 @@ async def _add_services(server: grpc.aio.Server, site: Site, host: HostService) 
     # The generated base classes cannot be typed as async, so the services do not derive from them.
     host_pb2_grpc.add_HostServiceServicer_to_server(cast(Any, host), server)
     ladder_pb2_grpc.add_LadderServiceServicer_to_server(cast(Any, LadderService(site)), server)
+    submissions_pb2_grpc.add_SubmissionServiceServicer_to_server(cast(Any, SubmissionService(site)), server)
     checks = health.aio.HealthServicer()
-    for name in ("", "madang.v1.LadderService", "madang.v1.HostService"):
+    for name in ("", "madang.v1.LadderService", "madang.v1.SubmissionService", "madang.v1.HostService"):
         await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
     health_pb2_grpc.add_HealthServicer_to_server(checks, server)
 
 
 def _prepare(site: Site) -> str:
     site.database.migrate()
+    clear_drafts(site.settings.data)
     admin, token = accounts.set_up(site)
     if site.settings.config:
         ladders.apply_config(site, replace(admin, name="config"), site.settings.config)

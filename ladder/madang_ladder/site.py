@@ -75,6 +75,7 @@ class Site:
         self.dispatcher = Dispatcher(database, self.standings, self.now)
         self.standings.on_refit = self.dispatcher.wake
         self.live = Live(self.dispatcher)
+        self.on_upload: Callable[[], object] = lambda: None
         self.web = ""
         """The web site's URL, if there is one."""
 

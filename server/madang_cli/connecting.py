@@ -4,12 +4,9 @@ import json
 import re
 import sys
 
-from madang.v1.ladder_pb2 import ListLaddersRequest
-from madang.v1.ladder_pb2_grpc import LadderServiceStub
-
 from madang.connection import Connection
 from madang.endpoint import Endpoint
-from madang.errors import MadangError, UsageError
+from madang.errors import MadangError
 from madang.start import CONNECT_VARIABLE
 from madang.v1.arena_pb2 import Hello
 from madang_arena import system
@@ -17,21 +14,9 @@ from madang_arena.bridge import Bridge
 from madang_arena.entrants import ProgramEntrant
 from madang_arena.programs import Program
 from madang_arena.seats.bot_process import environment_with
-from madang_cli.remote import channel_to
 from madang_cli.terminal import note, plain
 
 _CALLS_THE_SDK = re.compile(rb"^[ \t]*madang\.run\(|^from madang import [^#\n]*\brun\b", re.MULTILINE)
-
-
-def only_ladder(endpoint: Endpoint) -> str:
-    with channel_to(endpoint) as channel:
-        listed = LadderServiceStub(channel).ListLadders(ListLaddersRequest(), metadata=endpoint.metadata, timeout=30)
-    names = [ladder.name for ladder in listed.ladders]
-    if not names:
-        raise MadangError("The server has no ladder yet. Its organiser makes one with: madang ladder create")
-    if len(names) > 1:
-        raise UsageError(f"Say which ladder to play in, with --ladder: {', '.join(names)}.")
-    return names[0]
 
 
 def play_connected(program: Program, endpoint: Endpoint, hello: Hello) -> int:

@@ -19,15 +19,10 @@ def find_record(
     if Path(source).exists() or not _ID.fullmatch(source):
         return _from_file(Path(source), which)
 
-    from madang.v1.ladder_pb2 import GetMatchRequest
-    from madang.v1.ladder_pb2_grpc import LadderServiceStub
+    from madang_cli.ladder_client import calling
 
-    from madang_cli.remote import channel_to, find_server
-
-    endpoint = find_server(server, token, ca, data)
-    with channel_to(endpoint) as channel:
-        found = LadderServiceStub(channel).GetMatch(GetMatchRequest(id=source), metadata=endpoint.metadata, timeout=30)
-    return checked(orjson.loads(found.record), f"Match {source}")
+    with calling(server, token, ca, data) as call:
+        return checked(orjson.loads(call("GetMatch", id=source).record), f"Match {source}")
 
 
 def _from_file(path: Path, which: str | None) -> Record:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 _SERVER = "Finding the server"
 _CLOCK = "Clock"
@@ -21,6 +21,9 @@ Ca = Annotated[
 ]
 Data = Annotated[Path, Option(envvar="MADANG_DATA", help="The server's data folder.", rich_help_panel=_SERVER)]
 DEFAULT_DATA = Path("madang-data")
+
+OwnBot = Annotated[str, Argument(help="Your bot's name. An admin may write OWNER/NAME.")]
+VersionNumber = Annotated[int, Option(min=0, max=2**31, help="See madang versions.", show_default="the newest")]
 
 Preset = Annotated[str | None, Option(help="A named set of options; see madang games GAME.")]
 GameOptions = Annotated[

@@ -1,35 +1,57 @@
-"""What the commands that talk to LadderService share."""
+"""What the commands that talk to the ladder share."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
+
+import grpc
 
 from madang.errors import MadangError, UsageError
 from madang.v1 import ladder_pb2 as pb
+from madang.v1 import submissions_pb2
 from madang.v1.ladder_pb2_grpc import LadderServiceStub
+from madang.v1.submissions_pb2_grpc import SubmissionServiceStub
 from madang_cli.remote import channel_to, find_server
 from madang_cli.terminal import note, print_table, progress, say
 from madang_ladder.schedule import show_time
 
-__all__ = ["GaveUpError", "Remote", "bounded", "calling", "follow", "pb", "print_standings", "rank_range", "shown"]
+__all__ = [
+    "GaveUpError",
+    "Remote",
+    "bounded",
+    "calling",
+    "follow",
+    "only_ladder",
+    "pb",
+    "print_standings",
+    "rank_range",
+    "shown",
+]
 
 _LARGEST = 2**31 - 1
 
 
-class Remote(NamedTuple):
-    stub: LadderServiceStub
-    metadata: tuple[tuple[str, str], ...]
+class Remote:
+    """Calls the methods of LadderService and SubmissionService by name."""
+
+    def __init__(self, channel: grpc.Channel, metadata: tuple[tuple[str, str], ...]) -> None:
+        self._methods = vars(LadderServiceStub(channel)) | vars(SubmissionServiceStub(channel))
+        self._metadata = metadata
 
     def __call__(self, method: str, **fields: Any) -> Any:
-        """Calls a method with the request that has these fields. Every request is named after its method."""
+        """With the request that has these fields. Every request is named after its method."""
+        name = f"{method}Request"
         try:
-            request = getattr(pb, f"{method}Request")(**fields)
+            request = (getattr(pb, name, None) or getattr(submissions_pb2, name))(**fields)
         except UnicodeError:
             raise UsageError("An argument is not valid text. Check the terminal's encoding.") from None
-        return getattr(self.stub, method)(request, metadata=self.metadata)
+        return self._methods[method](request, metadata=self._metadata)
+
+    def stream(self, method: str, requests: Iterator[Any]) -> Any:
+        return self._methods[method](requests, metadata=self._metadata)
 
 
 class GaveUpError(MadangError):
@@ -40,7 +62,17 @@ class GaveUpError(MadangError):
 def calling(server: str | None, token: str | None, ca: Path | None, data: Path) -> Iterator[Remote]:
     endpoint = find_server(server, token, ca, data)
     with channel_to(endpoint) as channel:
-        yield Remote(LadderServiceStub(channel), endpoint.metadata)
+        yield Remote(channel, endpoint.metadata)
+
+
+def only_ladder(call: Remote) -> str:
+    """For a command that was given no --ladder."""
+    names: list[str] = [ladder.name for ladder in call("ListLadders").ladders]
+    if not names:
+        raise MadangError("The server has no ladder yet. Its organiser makes one with: madang ladder create")
+    if len(names) > 1:
+        raise UsageError(f"Say which ladder to play in, with --ladder: {', '.join(names)}.")
+    return names[0]
 
 
 def bounded(**numbers: int | None) -> dict[str, int]:

@@ -1,11 +1,11 @@
-"""What `madang match` tells a person."""
+"""What a person is told of a match, or a series."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from madang_arena.spec import Outcome
 from madang_cli.terminal import note, print_table
 from madang_games import find_game
+from madang_games.record import Record
 
 _LOG_LINES = 20
 """Shown of the start of a log, and as many of its end."""
@@ -25,26 +25,28 @@ class _Tally:
 
 
 class Summary:
-    def __init__(self, names: Sequence[str], planned: int) -> None:
-        self._tallies = [_Tally(name) for name in names]
+    def __init__(self, planned: int) -> None:
+        self._tallies: dict[int, _Tally] = {}
         self._planned = planned
         self.played = 0
 
-    def add(self, outcome: Outcome, seating: Sequence[int]) -> None:
-        """Shows the logs of a single match; in a series, each bot's first that went wrong."""
+    def add(self, record: Record, seating: Sequence[int], logs: Sequence[str] = ()) -> None:
+        """`seating` tells the bots apart. Shows the logs of a single match; in a series, each bot's first bad one."""
         self.played += 1
-        self._last = record = outcome.record
-        winners = sum(seat["rank"] == 1 for seat in record["seats"])
-        tallies = [self._tallies[index] for index in seating]
+        self._last = record
+        seats = record["seats"]
+        winners = sum(seat["rank"] == 1 for seat in seats)
+        tallies = [self._tallies.setdefault(bot, _Tally(seat["bot"])) for bot, seat in zip(seating, seats, strict=True)]
         for decision in record["decisions"]:
             if decision["ms"] > tallies[decision["seat"]].slowest_ms:
                 tallies[decision["seat"]].slowest_ms = decision["ms"]
-        for number, (tally, seat, log) in enumerate(zip(tallies, record["seats"], outcome.logs, strict=True)):
+        for tally, seat in zip(tallies, seats, strict=True):
             tally.wins += (seat["rank"] == 1 and not seat["forfeited"]) / winners
             tally.ranks += seat["rank"]
             tally.scores += seat["score"]
             tally.strikes += seat["strikes"]
             tally.forfeits += seat["forfeited"]
+        for number, (tally, seat, log) in enumerate(zip(tallies, seats, logs, strict=False)):
             if log and not tally.log_shown and (self._planned == 1 or seat["strikes"] or seat["forfeited"]):
                 tally.log_shown = True
                 note(f"Log of {tally.name}, seat {number} of match {record['id']}:", "bold")
@@ -77,7 +79,7 @@ class Summary:
                 t.forfeits,
                 f"{t.slowest_ms:.1f}",
             )
-            for t in sorted(self._tallies, key=lambda tally: tally.ranks)
+            for t in sorted(self._tallies.values(), key=lambda tally: tally.ranks)
         ]
         print_table(("Bot", "Wins", "Mean rank", "Mean score", "Strikes", "Forfeits", "Slowest ms"), rows, title)
 

@@ -6,10 +6,9 @@ import subprocess
 from contextlib import suppress
 
 import psutil
-from madang.v1.ladder_pb2_grpc import LadderServiceStub
 
 from madang.endpoint import Endpoint
-from madang.v1 import ladder_pb2 as wire
+from madang_cli.ladder_client import Remote
 from tests.support.commands import MADANG, is_gone, madang, wait_for
 
 
@@ -46,7 +45,6 @@ class Site:
         self.address, self.web, self.admin_token = saved["address"], saved["web"], saved["admin_token"]
         self.port = int(self.address.rpartition(":")[2])
         self.channel = Endpoint(self.address).channel()
-        self.stub = LadderServiceStub(self.channel)
         return self
 
     def kill(self):
@@ -81,10 +79,12 @@ class Site:
         assert process.poll() is None, process.output()
         return process
 
+    def remote(self, token=None):
+        return Remote(self.channel, Endpoint(self.address, token or self.admin_token).metadata)
+
     def call(self, method, token=None, **fields):
-        """Any call of LadderService. Quicker than a command."""
-        request = getattr(wire, f"{method}Request")(**fields)
-        return getattr(self.stub, method)(request, metadata=Endpoint(self.address, token or self.admin_token).metadata)
+        """Any call of the ladder's services. Quicker than a command."""
+        return self.remote(token)(method, **fields)
 
     def add_user(self, name):
         return self.call("AddUser", name=name).token

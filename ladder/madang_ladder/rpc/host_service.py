@@ -2,27 +2,18 @@
 
 import asyncio
 import hmac
-import re
 from collections.abc import AsyncIterator
-from pathlib import Path
 
 import grpc
 
 from madang.v1 import host_pb2 as pb
 from madang_ladder.actions import accounts, entries
 from madang_ladder.dispatch.dispatcher import Link
-from madang_ladder.errors import NotFoundError, TokenError
+from madang_ladder.errors import TokenError
 from madang_ladder.rpc.calls import Context, Service, bearer, refusals
+from madang_ladder.rpc.files import chunks_of
 from madang_ladder.site import Site
-
-_CHUNK = 1 << 20
-
-
-def archive_path(site: Site, digest: str) -> Path:
-    """Where the upload with that SHA-256 is kept."""
-    if not re.fullmatch("[0-9a-f]{64}", digest):
-        raise NotFoundError("An archive is named by its SHA-256, in hex.")
-    return site.settings.data / "archives" / f"{digest}.zip"
+from madang_ladder.uploads.archives import archive_path
 
 
 class HostService(Service):
@@ -76,13 +67,8 @@ class HostService(Service):
     ) -> AsyncIterator[pb.FetchArchiveResponse]:
         async with refusals(context):
             self._check_host(context)
-            try:
-                file = archive_path(self.site, request.archive).open("rb")
-            except FileNotFoundError:
-                raise NotFoundError(f"The archive {request.archive} is not in the data folder.") from None
-            with file:
-                while chunk := await asyncio.to_thread(file.read, _CHUNK):
-                    yield pb.FetchArchiveResponse(chunk=chunk)
+            async for chunk in chunks_of(archive_path(self.site.settings.data, request.archive)):
+                yield pb.FetchArchiveResponse(chunk=chunk)
 
     def _check_host(self, context: Context) -> None:
         token = self.site.settings.host_token

@@ -29,7 +29,8 @@ def connect(
     from madang.v1.arena_pb2 import Hello
     from madang_arena import programs, system
     from madang_arena.entrants import house_name, house_program
-    from madang_cli.connecting import only_ladder, play_connected
+    from madang_cli.connecting import play_connected
+    from madang_cli.ladder_client import calling, only_ladder
     from madang_cli.remote import find_server
     from madang_cli.terminal import note
 
@@ -37,5 +38,8 @@ def connect(
     program = house_program(house) if (house := house_name(bot)) else programs.load(bot, note)
     endpoint = find_server(server, token, ca, data)
     name = name or PurePath(program.name).stem.replace(" ", "-")
-    hello = Hello(bot=name, ladders=ladder or [only_ladder(endpoint)], max_concurrent_matches=concurrency)
+    if not ladder:
+        with calling(server, token, ca, data) as call:
+            ladder = [only_ladder(call)]
+    hello = Hello(bot=name, ladders=ladder, max_concurrent_matches=concurrency)
     raise typer.Exit(play_connected(program, endpoint, hello))

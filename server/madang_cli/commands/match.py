@@ -39,7 +39,7 @@ def match(
     from contextlib import ExitStack, closing
 
     from madang_arena import system
-    from madang_arena.entrants import bot_name, load_bot
+    from madang_arena.entrants import load_bot
     from madang_arena.series import play_series, rotated, rotation
     from madang_cli.outputs import Outputs
     from madang_cli.summary import Summary
@@ -53,14 +53,14 @@ def match(
     loaded = [load_bot(text, game, note) for text in bots]
     plans = rotated(game, options, clock, loaded, matches, seed)
     jobs = min(matches, jobs or (system.cores() if matches >= _WORTH_MORE_CORES else 1))
-    summary = Summary([bot_name(bot) for bot in loaded], matches)
+    summary = Summary(matches)
     try:
         with ExitStack() as stack:
             outputs = stack.enter_context(closing(Outputs(out, logs, to_stdout=json)))
             show = stack.enter_context(progress("Playing", matches))
             for number, outcome in enumerate(stack.enter_context(closing(play_series(game, loaded, plans, jobs)))):
                 outputs.write(outcome)
-                summary.add(outcome, rotation(len(bots), number))
+                summary.add(outcome.record, rotation(len(bots), number), outcome.logs)
                 show(number + 1)
     finally:
         if summary.played and not json:

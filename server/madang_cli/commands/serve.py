@@ -35,6 +35,11 @@ def serve(
     private: Annotated[bool, Option("--private", help="Show results only to those signed in.")] = False,
     site_name: Annotated[str, Option(help="The name on the web pages.")] = "Madang",
     drain_seconds: Annotated[float, Option(min=0, help="How long matches may play on once told to stop.")] = 20,
+    upload_mb: Annotated[
+        int, Option(min=1, max=800, help="An upload's size. Unpacked, five times that.", rich_help_panel=_HOSTED)
+    ] = 100,
+    submissions_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=_HOSTED)] = 20,
+    challenge_matches_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=_HOSTED)] = 200,
     trust_uploads: Annotated[
         bool,
         Option("--trust-uploads", help="Where no sandbox can start, run uploads without one.", rich_help_panel=_HOSTED),
@@ -64,6 +69,7 @@ def serve(
     import asyncio
     import secrets
 
+    from madang import archive
     from madang.errors import UsageError
     from madang_arena.hosting import HostingSettings
     from madang_arena.serving.server import Settings
@@ -74,7 +80,9 @@ def serve(
         raise UsageError(f"Set MADANG_HOST_TOKEN to one secret of {_SHORTEST_HOST_TOKEN} or more characters for all.")
     if (only == Half.ARENA) != bool(ladder_address):
         raise UsageError("--only arena and --ladder-address HOST:PORT go together.")
+    upload_limits = archive.Limits(size=upload_mb * archive.MB, unpacked=5 * upload_mb * archive.MB)
     hosting = HostingSettings(
+        archive_limits=upload_limits,
         cache=data.resolve() / "cache",
         hidden=tuple(path.resolve() for path in (data, config) if path),
         trust_uploads=trust_uploads,
@@ -91,7 +99,15 @@ def serve(
     plan = Plan(
         data=data,
         arena=Settings(host=host, port=port, hosting=hosting),
-        ladder={"web_port": web_port, "config": config, "private": private, "site_name": site_name},
+        ladder={
+            "web_port": web_port,
+            "config": config,
+            "private": private,
+            "site_name": site_name,
+            "upload_limits": upload_limits,
+            "submissions_a_day": submissions_a_day,
+            "challenge_matches_a_day": challenge_matches_a_day,
+        },
         only=only,
         ladder_address=ladder_address,
         host_token=host_token or secrets.token_urlsafe(32),

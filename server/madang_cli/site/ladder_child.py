@@ -41,6 +41,7 @@ def _answer(**fields: object) -> None:
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Else a big refit would take the arena's core too.
     start_logging()
     try:
         system.run(_serve(pickle.load(sys.stdin.buffer)))

@@ -1,0 +1,117 @@
+"""Unrated matches of an uploaded version against rivals that its owner chooses."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from sqlalchemy import Connection, func, insert, select
+
+from madang.errors import UsageError
+from madang_house import HOUSE_BOTS, house_bot
+from madang_ladder.actions import entries
+from madang_ladder.dispatch.entrants import Entrants
+from madang_ladder.dispatch.planner import halted
+from madang_ladder.dispatch.step import new_match_id
+from madang_ladder.errors import RefusedError, not_found
+from madang_ladder.names import HOUSE
+from madang_ladder.site import Caller, Site
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Ladder, Season, Version
+from madang_ladder.store.packing import decompress, pack_lineup
+from madang_ladder.store.schema import matches, pending, records, versions
+from madang_ladder.uploads.intake import A_DAY
+from madang_ladder.uploads.versions import VersionStatus, find_version, own_bot, require_passed
+
+
+@dataclass(frozen=True)
+class Challenge:
+    challenger: VersionStatus
+    seats: dict[str, int]
+    """By match id, the challenger's seat."""
+
+
+def start(
+    site: Site, caller: Caller, bot: str, number: int, ladder_name: str, rivals: Sequence[str], count: int
+) -> Challenge:
+    with site.change() as db:
+        challenger = find_version(db, own_bot(db, caller, bot), number, versions.c.status == "passed")
+        require_passed(challenger)
+        if not ladder_name and len(challenger.ladders) > 1:
+            raise UsageError(f"Say which ladder's game to play, with --ladder: {', '.join(challenger.ladders)}.")
+        ladder = lookup.find_ladder(db, ladder_name or challenger.ladders[0])
+        season = lookup.find_season(db, ladder.id)
+        _check_open(site, db, ladder, season, challenger.version)
+        table = [challenger.version.id, *(rival.id for rival in _rivals(site, db, ladder, season, rivals))]
+        _check_quota(site, db, caller, count)
+        seats = {new_match_id(): turn % len(table) for turn in range(count)}
+        row = {"season_id": season.id, "rated": False, "requested_by": caller.user_id, "created_at": site.now()}
+        lineups = [pack_lineup(table[-seat:] + table[:-seat]) for seat in seats.values()]
+        db.execute(
+            insert(pending), [row | {"id": key, "lineup": lineup} for key, lineup in zip(seats, lineups, strict=True)]
+        )
+    return Challenge(challenger, seats)
+
+
+def look(site: Site, awaited: Collection[str]) -> tuple[dict[str, bytes], set[str]]:
+    """Of these matches: the records of those that are stored, and those that will still be played."""
+    with site.database.read() as db:
+        stored = db.execute(select(matches.c.id, records.c.record).join(records).where(matches.c.id.in_(awaited)))
+        found = {row.id: decompress(row.record) for row in stored}
+        return found, set(db.scalars(select(pending.c.id).where(pending.c.id.in_(awaited), ~pending.c.set_aside)))
+
+
+def _check_open(site: Site, db: Connection, ladder: Ladder, season: Season, version: Version) -> None:
+    if reason := halted(ladder, season, site.now()):
+        raise RefusedError(reason)
+    if season.final:
+        raise RefusedError(f"{ladder.name} is in its final, and takes no challenges.")
+    if version.bot_id in lookup.disqualified(db, season):
+        raise RefusedError(f"{version.bot} is disqualified from this season of {ladder.name}.")
+
+
+def _check_quota(site: Site, db: Connection, caller: Caller, count: int) -> None:
+    if count < 1:
+        raise UsageError("A challenge needs at least one match.")
+    played = select(func.count()).where(
+        matches.c.requested_by == caller.user_id, matches.c.finished_at > site.now() - A_DAY
+    )
+    waiting = select(func.count()).where(pending.c.requested_by == caller.user_id, ~pending.c.set_aside)
+    limit = site.settings.challenge_matches_a_day
+    left = max(0, limit - db.execute(played).scalar_one() - db.execute(waiting).scalar_one())
+    if count > left:
+        raise RefusedError(
+            f"An owner may play {limit} challenge matches in 24 hours, and you have {left} left. "
+            "On your own machine there is no limit: madang compare"
+        )
+
+
+def _rivals(site: Site, db: Connection, ladder: Ladder, season: Season, names: Sequence[str]) -> list[Version]:
+    settings = ladder.settings
+    if not 1 <= len(names) < settings.max_players:
+        raise UsageError(f"A table in {ladder.name} has room for 1 to {settings.max_players - 1} rivals.")
+    entrants = Entrants(db, ladder, season, site.dispatcher.floor)
+    rivals = [_rival(site, db, ladder, entrants, name) for name in names]
+    if len(streams := [rival for rival in rivals if rival.kind == "connected"]) != len(set(streams)):
+        raise UsageError("A bot that connects can take only one seat at a table. Name it once.")
+    filler = "basic" if settings.game in HOUSE_BOTS["basic"].by_game else "random"
+    fillers = [rival for rival in rivals if rival.kind == "house"] or [_house(site, db, ladder, filler)]
+    return rivals + list(islice(cycle(fillers), max(0, settings.min_players - 1 - len(rivals))))
+
+
+def _rival(site: Site, db: Connection, ladder: Ladder, entrants: Entrants, name: str) -> Version:
+    key = lookup.key_of(name).replace(":", "/", 1)
+    if key.startswith(f"{HOUSE}/") and key.partition("/")[2] in HOUSE_BOTS:
+        return _house(site, db, ladder, key.partition("/")[2])
+    entered = {entry.version.bot: entry for entry in entrants.entries.values() if not entry.withdrawn}
+    for bot, entry in entered.items():
+        if lookup.key_of(bot) == key:
+            if (status := entrants.status(entry, site.now())[0]) != "ready":
+                raise RefusedError(f"{bot} cannot play now: it is {status}. Choose another rival.")
+            return entry.version
+    raise not_found("rival", name, dict.fromkeys([*entered, *(f"{HOUSE}/{bot}" for bot in HOUSE_BOTS)]))
+
+
+def _house(site: Site, db: Connection, ladder: Ladder, name: str) -> Version:
+    house_bot(name, ladder.settings.game)
+    bot_id = entries.ensure_bot(site, db, lookup.find_user(db, HOUSE).id, name)
+    return entries.unnumbered_version(site, db, bot_id, "house")

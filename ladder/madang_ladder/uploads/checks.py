@@ -1,0 +1,119 @@
+"""Has the arena check each upload, and makes those that pass active. The queue is the database, so none is lost."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import asdict
+
+from sqlalchemy import Connection, select, update
+
+from madang.errors import MadangError
+from madang.v1 import host_pb2 as pb
+from madang_ladder.actions import entries
+from madang_ladder.errors import DatabaseError, RefusedError
+from madang_ladder.site import Site
+from madang_ladder.store import lookup
+from madang_ladder.store.schema import versions
+from madang_ladder.uploads.versions import UNFINISHED, VersionStatus, make_active, statuses
+
+LONGEST_LOG = 256 * 1024
+"""Characters. The start and the end are kept."""
+FIRST_RETRY_SECONDS, LAST_RETRY_SECONDS = 2.0, 600.0
+
+_STATUS = {
+    pb.CHECK_STAGE_BUILDING: "building",
+    pb.CHECK_STAGE_PLAYING: "playing",
+    pb.CHECK_STAGE_PASSED: "passed",
+    pb.CHECK_STAGE_FAILED: "failed",
+    pb.CHECK_STAGE_BROKEN: "queued",
+}
+_LOOK_SECONDS = 2.0
+
+log = logging.getLogger(__name__)
+
+
+class Checker:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._due: dict[int, float] = {}
+        """By version: when to send its check again. Never, while the dispatcher has it."""
+        self._pauses: dict[int, float] = {}
+        self._news = asyncio.Event()
+        loop = asyncio.get_running_loop()
+        site.on_upload = lambda: loop.call_soon_threadsafe(self._news.set)
+        site.dispatcher.on_check_report.append(self._hear)
+
+    async def run(self) -> None:
+        while True:
+            self._news.clear()
+            with suppress(DatabaseError):  # The dispatcher says so.
+                await asyncio.to_thread(self._send_those_due)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), _LOOK_SECONDS)
+
+    def _send_those_due(self) -> None:
+        with self._site.database.read() as db:
+            waiting = list(db.scalars(select(versions.c.id).where(UNFINISHED).order_by(versions.c.id)))
+            for done in self._due.keys() - waiting:
+                self._due.pop(done), self._pauses.pop(done, None)
+            for version_id in waiting:
+                if self._due.get(version_id, 0) <= time.monotonic():
+                    self._send(db, statuses(db, versions.c.id == version_id)[0])
+
+    def _send(self, db: Connection, status: VersionStatus) -> None:
+        version = status.version
+        check = pb.Check(check_id=str(version.id), archive=version.archive or "")
+        try:
+            for name in status.ladders:
+                settings = lookup.find_ladder(db, name).settings
+                players, clock = settings.min_players, asdict(settings.clock)
+                options = settings.resolved_options(players)
+                trial = pb.Check.Trial(game=settings.game, options=options, players=players, clock=clock)  # type: ignore[arg-type]
+                if trial not in check.trials:
+                    check.trials.append(trial)
+        except MadangError as error:
+            log.warning("%s v%d cannot be checked: %s", version.bot, version.number, error)
+            self._put_off(version.id)
+        else:
+            self._due[version.id] = float("inf")
+            self._site.dispatcher.send_check(check)
+
+    def _put_off(self, version_id: int) -> None:
+        pause = self._pauses.get(version_id, FIRST_RETRY_SECONDS)
+        self._due[version_id], self._pauses[version_id] = time.monotonic() + pause, min(2 * pause, LAST_RETRY_SECONDS)
+
+    def _hear(self, db: Connection, report: pb.CheckReport) -> None:
+        its = versions.c.id == int(report.check_id)
+        if report.stage not in _STATUS or not (found := statuses(db, its, UNFINISHED, with_log=True)):
+            return
+        status, reason = found[0], report.reason
+        text = status.log + report.log
+        values: dict[str, object] = {"status": _STATUS[report.stage]}
+        if report.stage == pb.CHECK_STAGE_BROKEN:
+            self._put_off(status.version.id)
+            reason = f"The server could not check it, and will try again. This uses none of your quota. {reason}"
+            values["excused"] = True
+        elif report.stage in (pb.CHECK_STAGE_PASSED, pb.CHECK_STAGE_FAILED):
+            values["checked_at"] = self._site.now()
+        if report.stage == pb.CHECK_STAGE_PASSED and not status.candidate:
+            reason = " ".join(filter(None, (self._activate(db, status, name) for name in status.ladders)))
+        if len(text) > LONGEST_LOG:
+            text = f"{text[: LONGEST_LOG // 2]}\n[madang] The middle was cut.\n{text[-LONGEST_LOG // 4 :]}"
+        db.execute(update(versions).where(its).values(**values, log=_storable(text), reason=_storable(reason[:2000])))
+
+    def _activate(self, db: Connection, status: VersionStatus, ladder_name: str) -> str:
+        """Why it is not made active there, if it is not. It is judged as of when it arrived."""
+        ladder, version = lookup.find_ladder(db, ladder_name), status.version
+        entry = entries.entry_of(db, ladder, version)
+        if entry and entry.version.number > version.number:
+            return f"In {ladder.name}, the later version {entry.version.number} is active."
+        try:
+            make_active(self._site, db, ladder, version, status.created_at)
+        except RefusedError as error:
+            return str(error)
+        return ""
+
+
+def _storable(text: str) -> str:
+    return text.replace("\0", "")  # PostgreSQL takes no NUL.

@@ -1,0 +1,150 @@
+"""Takes an upload in: refuses what it can before the first byte, then stores the zip and queues its check."""
+
+import hashlib
+import json
+import os
+import tempfile
+import threading
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from sqlalchemy import Connection, func, insert, select
+
+from madang import archive
+from madang.errors import UsageError
+from madang_ladder.actions import entries
+from madang_ladder.errors import DatabaseError, RefusedError
+from madang_ladder.names import check_name, name_key
+from madang_ladder.site import Caller, Site
+from madang_ladder.store import lookup
+from madang_ladder.store.lookup import Ladder, Version
+from madang_ladder.store.schema import bots, versions
+from madang_ladder.uploads.archives import INCOMING, archive_folder, archive_path, keep
+from madang_ladder.uploads.versions import HOSTED, UNFINISHED, VersionStatus, find_version
+
+A_DAY = 86_400
+MOST_AT_ONCE = 4
+"""Uploads in transit, for one owner."""
+MOST_UNCHECKED = 10
+"""For one owner."""
+
+_in_transit = Counter[tuple[Path, int]]()
+_in_transit_lock = threading.Lock()
+
+
+class Upload:
+    def __init__(
+        self, site: Site, caller: Caller, name: str, ladders: Sequence[str], activate: bool, draft: IO[bytes]
+    ) -> None:
+        self._site, self._caller, self._name, self._ladders, self._activate = site, caller, name, ladders, activate
+        self._draft = draft
+        self._digest = hashlib.sha256()
+        self.size = 0
+
+    def write(self, chunk: bytes) -> None:
+        self.size += len(chunk)
+        _check_size(self._site, self.size)
+        self._digest.update(chunk)
+        self._draft.write(chunk)
+
+    def accept(self) -> VersionStatus:
+        site, draft, digest = self._site, Path(self._draft.name), self._digest.hexdigest()
+        arrived = site.now()
+        self._draft.flush()
+        os.fsync(self._draft.fileno())
+        self._draft.close()
+        archive.inspect(draft, site.settings.upload_limits)
+        with site.database.write() as db:
+            ladders = _admitting(site, db, self._caller, self._name, self._ladders, arrived)
+            bot_id = entries.ensure_bot(site, db, self._caller.user_id, self._name)
+            number = (db.scalar(select(func.max(versions.c.number)).where(versions.c.bot_id == bot_id)) or 0) + 1
+            db.execute(
+                insert(versions).values(
+                    bot_id=bot_id,
+                    kind="hosted",
+                    number=number,
+                    status="queued",
+                    created_at=arrived,
+                    archive=digest,
+                    size=self.size,
+                    ladders=json.dumps([ladder.name for ladder in ladders]),
+                    activate=self._activate,
+                )
+            )
+            keep(draft, archive_path(site.settings.data, digest))
+            status = find_version(db, bot_id, number)
+        site.on_upload()
+        return status
+
+
+@contextmanager
+def receiving(
+    site: Site, caller: Caller, name: str, ladders: Sequence[str], size: int = 0, activate: bool = True
+) -> Iterator[Upload]:
+    """Nothing is kept unless `accept` is called within. `size` may be 0 if it is not known."""
+    caller.require("author")
+    name = check_name("bot", name)
+    _check_size(site, size)
+    if (hello := site.dispatcher.floor.hello) and hello.hosting_refused:
+        raise RefusedError(f"This server runs no uploads; use madang connect. {hello.hosting_refused}")
+    with site.database.read() as db:
+        _admitting(site, db, caller, name, ladders, site.now())
+    folder = archive_folder(site.settings.data)
+    try:
+        folder.mkdir(exist_ok=True)
+        with (
+            _one_of_few(folder, caller),
+            tempfile.NamedTemporaryFile(dir=folder, prefix=INCOMING, delete=False) as draft,
+        ):
+            try:
+                yield Upload(site, caller, name, ladders, activate, draft)
+            finally:
+                draft.close()
+                Path(draft.name).unlink(missing_ok=True)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise DatabaseError(f"The server cannot store the upload: {error.strerror}. Try again later.") from error
+
+
+def _check_size(site: Site, size: int) -> None:
+    if size > (limit := site.settings.upload_limits.size):
+        raise UsageError(f"The upload is over the limit of {limit / archive.MB:g} MB. Remove its largest files.")
+
+
+@contextmanager
+def _one_of_few(folder: Path, caller: Caller) -> Iterator[None]:
+    key = folder, caller.user_id
+    with _in_transit_lock:
+        if _in_transit[key] >= MOST_AT_ONCE:
+            raise RefusedError(f"You have {MOST_AT_ONCE} uploads under way. Wait for one to end.")
+        _in_transit[key] += 1
+    try:
+        yield
+    finally:
+        with _in_transit_lock:
+            _in_transit[key] -= 1
+
+
+def _admitting(
+    site: Site, db: Connection, caller: Caller, name: str, ladder_names: Sequence[str], at: float
+) -> list[Ladder]:
+    """The ladders, if they and the owner's quota take one more version."""
+    if not 1 <= len(ladder_names) <= entries.MOST_LADDERS_AT_ONCE:
+        raise UsageError(f"Name 1 to {entries.MOST_LADDERS_AT_ONCE} ladders to submit to, not {len(ladder_names)}.")
+    ladders = list({ladder.id: ladder for ladder in (lookup.find_ladder(db, text) for text in ladder_names)}.values())
+    bot_id = db.scalar(select(bots.c.id).where(bots.c.owner_id == caller.user_id, bots.c.key == name_key(name)))
+    newcomer = Version(0, bot_id or 0, caller.user_id, caller.name, name, "hosted", 0, None, None)
+    for ladder in ladders:
+        entries.check_entry(db, ladder, newcomer, at)
+    theirs = select(versions.c.created_at).join(bots).where(bots.c.owner_id == caller.user_id, HOSTED)
+    recent = sorted(db.scalars(theirs.where(versions.c.created_at > at - A_DAY, ~versions.c.excused)))
+    if len(recent) >= (limit := site.settings.submissions_a_day):
+        when = f" The next may come at {ladders[0].show(recent[-limit] + A_DAY)}." if limit else ""
+        raise RefusedError(f"An owner may submit {limit} times in 24 hours.{when}")
+    if len(db.scalars(theirs.where(UNFINISHED)).all()) >= MOST_UNCHECKED:
+        raise RefusedError(f"{MOST_UNCHECKED} of your uploads are waiting for their checks. Wait for those first.")
+    return ladders

@@ -1,0 +1,135 @@
+"""madang submit, versions, activate, rollback and download"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, Typer
+
+from madang_cli.commands import AUTHOR
+from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, OwnBot, Server, Token, VersionNumber
+
+app = Typer()
+
+Ladders = Annotated[
+    list[str] | None, Option("--ladder", help="May be repeated.", show_default="where it was submitted")
+]
+
+
+@app.command(rich_help_panel=AUTHOR)
+def submit(
+    path: Annotated[Path, Argument(help="A file, a folder or a zip.")],
+    name: Annotated[str | None, Option(help="The bot's name.", show_default="its file's or folder's")] = None,
+    ladder: Annotated[
+        list[str] | None, Option(help="May be repeated.", show_default="as last time, or the server's only ladder")
+    ] = None,
+    activate: Annotated[bool, Option(help="Whether it plays once it passes. Else it is a candidate.")] = True,
+    json: Json = False,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Upload a bot for the server to check and run."""
+    from madang_cli import submitting
+    from madang_cli.ladder_client import calling, only_ladder
+    from madang_cli.ladder_text import as_dict
+    from madang_cli.terminal import note, print_json, say
+
+    name = name or path.resolve().stem.replace(" ", "-")
+    with calling(server, token, ca, data) as call:
+        earlier = (one for one in call("ListVersions").versions if one.bot.partition("/")[2].lower() == name.lower())
+        ladders = ladder or next((one.ladders for one in earlier), None) or [only_ladder(call)]
+        version = submitting.upload(call, path, name, ladders, candidate=not activate)
+        (note if json else say)(submitting.receipt(version), "bold")
+        version = submitting.follow(call, version)
+    if json:
+        print_json(as_dict(version))
+    submitting.conclude(version, candidate=not activate, quiet=json)
+
+
+@app.command(rich_help_panel=AUTHOR)
+def versions(
+    bot: Annotated[str, Argument(help="One of your bots.", show_default="all")] = "",
+    json: Json = False,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """List your uploads."""
+    from madang_cli.ladder_client import calling
+    from madang_cli.ladder_text import as_dict
+    from madang_cli.submitting import local_time
+    from madang_cli.terminal import print_json, print_table, say
+
+    with calling(server, token, ca, data) as call:
+        found = call("ListVersions", bot=bot).versions
+    if json:
+        print_json([as_dict(one) for one in found])
+    elif found:
+        rows = [
+            (
+                one.bot,
+                one.version,
+                one.status,
+                ", ".join(one.active_in),
+                local_time(one.submitted_at),
+                one.sha256[:12],
+                one.reason,
+            )
+            for one in found
+        ]
+        print_table(("Bot", "Version", "Check", "Active in", "Submitted", "SHA-256", "Why"), rows)
+    else:
+        say("Nothing is uploaded yet. Upload a bot with: madang submit PATH")
+
+
+@app.command(rich_help_panel=AUTHOR)
+def activate(
+    bot: OwnBot,
+    version: Annotated[int, Argument(min=1, max=2**31, help="See madang versions.")],
+    ladder: Ladders = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Have one of your uploads play."""
+    from madang_cli.ladder_client import calling
+    from madang_cli.terminal import say
+
+    with calling(server, token, ca, data) as call:
+        active = call("ActivateVersion", bot=bot, version=version, ladders=ladder).version
+    say(f"{active.bot} version {active.version} now plays in {', '.join(active.active_in)}.")
+
+
+@app.command(rich_help_panel=AUTHOR)
+def rollback(
+    bot: OwnBot,
+    ladder: Ladders = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Go back to the version before the active one."""
+    activate(bot, 0, ladder, server, token, ca, data)
+
+
+@app.command(rich_help_panel=AUTHOR)
+def download(
+    bot: OwnBot,
+    version: VersionNumber = 0,
+    out: Annotated[Path | None, Option(help="The zip to write.", show_default="NAME-VERSION.zip")] = None,
+    server: Server = None,
+    token: Token = None,
+    ca: Ca = None,
+    data: Data = DEFAULT_DATA,
+) -> None:
+    """Fetch one of your uploads."""
+    from madang_cli import submitting
+    from madang_cli.ladder_client import calling
+    from madang_cli.terminal import say
+
+    with calling(server, token, ca, data) as call:
+        say(f"Wrote {submitting.download(call('DownloadVersion', bot=bot, version=version), out)}.")
