@@ -56,7 +56,10 @@ class Upload:
         self._draft.flush()
         os.fsync(self._draft.fileno())
         self._draft.close()
-        archive.inspect(draft, site.settings.upload_limits)
+        try:
+            archive.inspect(draft, site.settings.upload_limits)
+        except archive.ArchiveError as error:
+            raise UsageError(str(error)) from None
         with site.database.write() as db:
             ladders = _admitting(site, db, self._caller, self._name, self._ladders, arrived)
             bot_id = entries.ensure_bot(site, db, self._caller.user_id, self._name)

@@ -11,6 +11,7 @@ from typing import Self
 from madang.errors import MadangError
 from madang_arena.log import Log
 from madang_arena.seats.move_line import parse_move
+from madang_arena.seats.pipes import hand_to_loop
 from madang_arena.seats.turn_book import TurnBook
 from madang_arena.system import Family, describe_exit
 
@@ -87,6 +88,7 @@ class BotProcess:
 
     async def open(self) -> None:
         loop, popen = self._loop, self.family.popen
+        hand_to_loop(popen)
         threading.Thread(target=self._wait, daemon=True).start()
         try:
             self._input, _ = await loop.connect_write_pipe(asyncio.Protocol, popen.stdin)
@@ -119,9 +121,11 @@ class BotProcess:
 
     def _wait(self) -> None:
         status = self.family.popen.wait()
-        self.family.kill_the_rest()
-        with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._exited.set_result, status)
+        try:
+            self.family.kill_the_rest()
+        finally:
+            with suppress(RuntimeError):  # The loop has closed.
+                self._loop.call_soon_threadsafe(self._exited.set_result, status)
 
     async def _see_out(self) -> None:
         await asyncio.wait([self._exited])
