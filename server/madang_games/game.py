@@ -126,6 +126,9 @@ class Game:
     """Raises `UsageError` for resolved options that do not go together, or not with that many players."""
     describe: Callable[[View, Sequence[str]], str] = _plain_words
     """An event in words, given the seats' names."""
+    restore: Callable[[int, Options, int, Sequence[View], View], State] | None = None
+    """For search bots: any state that agrees with a seat's turn, given the players, the options, the seat, all its
+    events and its observation. It is redealt before use. Raises `ValueError` for events that do not fit."""
     rules_version: int = 1
     """Goes up whenever a seed and its decisions could give another match."""
     proto_field: str = "custom"

@@ -6,6 +6,7 @@ from madang_games.astro_race.comets import COMETS
 from madang_games.astro_race.decks import DEALS
 from madang_games.astro_race.effects import BLACK_HOLES, CAUGHT_JOKERS, CLOSES, DOUBLES
 from madang_games.astro_race.landing import LANDINGS
+from madang_games.astro_race.restore import restore
 from madang_games.astro_race.rules import AstroRace
 from madang_games.astro_race.scoring import SCORINGS
 from madang_games.astro_race.track import FINISHES
@@ -109,5 +110,6 @@ GAME = Game(
     },
     check=_check,
     describe=describe,
+    restore=restore,
     proto_field="astro_race",
 )

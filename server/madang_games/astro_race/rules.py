@@ -92,6 +92,15 @@ class AstroRace(State):
             twin._take_redealt_card()
         return twin
 
+    def resume(self, observation: View) -> None:
+        """For `restore`: goes to the point in a turn that an observation shows. The pieces must be in place."""
+        self.round = observation["round"]
+        self._start_turn(observation["mover"])
+        if observation["phase"] != "claim":
+            self._claim(Claim(observation["claim"], observation["claim_from"]))
+        if observation["phase"] == "join":
+            self._call({seat: BANG if seat in observation["callers"] else PASS for seat in self._asked})
+
     def _take_redealt_card(self) -> None:
         self.card = self.decks.hidden[-1].card
         claimed = self.phase != "claim"

@@ -1,6 +1,7 @@
 """No Thanks!, a card game by Thorsten Gimmler."""
 
 from madang_games.game import Game
+from madang_games.no_thanks.restore import restore
 from madang_games.no_thanks.rules import NoThanks
 from madang_games.no_thanks.words import describe
 from madang_games.options import Choice, Number
@@ -27,5 +28,6 @@ GAME = Game(
     ),
     presets={"standard": {}, "boxed": {"after_take": "same", "rounds": "1"}},
     describe=describe,
+    restore=restore,
     proto_field="no_thanks",
 )
