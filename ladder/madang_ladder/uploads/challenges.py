@@ -17,7 +17,7 @@ from madang_ladder.names import HOUSE
 from madang_ladder.site import Caller, Site
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Ladder, Season, Version
-from madang_ladder.store.packing import decompress, pack_lineup
+from madang_ladder.store.packing import pack_lineup, unpack_record
 from madang_ladder.store.schema import matches, pending, records, versions
 from madang_ladder.uploads.intake import A_DAY
 from madang_ladder.uploads.versions import VersionStatus, find_version, own_bot, require_passed
@@ -56,7 +56,7 @@ def look(site: Site, awaited: Collection[str]) -> tuple[dict[str, bytes], set[st
     """Of these matches: the records of those that are stored, and those that will still be played."""
     with site.database.read() as db:
         stored = db.execute(select(matches.c.id, records.c.record).join(records).where(matches.c.id.in_(awaited)))
-        found = {row.id: decompress(row.record) for row in stored}
+        found = {row.id: unpack_record(row.record) for row in stored}
         return found, set(db.scalars(select(pending.c.id).where(pending.c.id.in_(awaited), ~pending.c.set_aside)))
 
 
