@@ -6,6 +6,7 @@ from madang.bot import BotSource, action_and_note, new_bot
 from madang.v1 import arena_pb2
 from madang_arena.place import Message, Place, Turn
 from madang_arena.seats.base import Seat
+from madang_arena.seats.encoding import TurnEncoder
 
 
 class InProcessSeat(Seat):
@@ -17,6 +18,7 @@ class InProcessSeat(Seat):
 
     def start(self, place: Place) -> None:
         super().start(place)
+        self._encoder = TurnEncoder(place)
         self._bot = new_bot(self._source, arena_pb2.MatchStart(**place.start_message()))
         self._bot.start(self._bot.match)
 
@@ -32,7 +34,7 @@ class InProcessSeat(Seat):
         if self.place.turn is not turn:
             return
         try:
-            message = arena_pb2.Turn(**turn.message())
+            message = arena_pb2.Turn.FromString(self._encoder.encode(turn.message()))
             turn.begin()
             action, note = action_and_note(self._bot.play(message))
         except Exception as error:

@@ -10,6 +10,7 @@ import grpc
 from madang.v1.arena_pb2 import PlayRequest, PlayResponse
 from madang_arena.place import Message, Place, Turn
 from madang_arena.seats.base import Seat
+from madang_arena.seats.encoding import TurnEncoder, frame_of
 from madang_arena.seats.turn_book import TurnBook, unknown_turn
 
 MOST_QUEUED = 16 << 20
@@ -128,6 +129,7 @@ class StreamSeat(Seat):
 
     def start(self, place: Place) -> None:
         super().start(place)
+        self._encoder = TurnEncoder(place)
         self._bot = self._find_bot()
         self._bot.seats.setdefault(place.match_id, []).append(self)
         self.catch_up()
@@ -140,7 +142,7 @@ class StreamSeat(Seat):
     def ask(self, turn: Turn) -> None:
         self._bot.book.open(turn)
         if stream := self._bot.stream:
-            stream.send({"turn": turn.message()})
+            stream.send_encoded(frame_of(self._encoder.encode(turn.message())))
         turn.begin()
 
     def turn_over(self, turn: Turn) -> None:
