@@ -33,6 +33,8 @@ class Settings:
     """None serves no web site."""
     database: str | None = field(default=None, repr=False)
     """A URL. By default it is SQLite, in the data folder."""
+    broker: str | None = field(default=None, repr=False)
+    """A URL. With one, workers play the hosted matches and check the uploads."""
     config: Path | None = None
     public_address: str = ""
     public_url: str = ""

@@ -13,6 +13,7 @@ from madang_cli.commands import OPERATE, PLAY
 app = typer.Typer()
 
 _HOSTED = "Hosted bots"
+_PUBLIC = "Serving other machines"
 _APART = "Running the halves apart"
 _SHORTEST_HOST_TOKEN = 16
 
@@ -35,6 +36,30 @@ def serve(
     private: Annotated[bool, Option("--private", help="Show results only to those signed in.")] = False,
     site_name: Annotated[str, Option(help="The name on the web pages.")] = "Madang",
     drain_seconds: Annotated[float, Option(min=0, help="How long matches may play on once told to stop.")] = 20,
+    database: Annotated[
+        str | None,
+        Option(envvar="MADANG_DATABASE", metavar="URL", help="A PostgreSQL database.", show_default="SQLite in --data"),
+    ] = None,
+    broker: Annotated[
+        str | None,
+        Option(envvar="MADANG_BROKER", metavar="URL", help="Valkey or Redis, to give hosted matches to workers."),
+    ] = None,
+    public_url: Annotated[
+        str,
+        Option(
+            envvar="MADANG_PUBLIC_URL", metavar="URL", help="The web site, as users reach it.", rich_help_panel=_PUBLIC
+        ),
+    ] = "",
+    public_address: Annotated[
+        str,
+        Option(
+            envvar="MADANG_PUBLIC_ADDRESS",
+            metavar="ADDRESS",
+            help="What users give as --server.",
+            show_default="by --public-url",
+            rich_help_panel=_PUBLIC,
+        ),
+    ] = "",
     upload_mb: Annotated[
         int, Option(min=1, max=800, help="An upload's size. Unpacked, five times that.", rich_help_panel=_HOSTED)
     ] = 100,
@@ -73,6 +98,7 @@ def serve(
     from madang.errors import UsageError
     from madang_arena.hosting import HostingSettings
     from madang_arena.serving.server import Settings
+    from madang_cli.site.public import Public
     from madang_cli.site.site import Plan, Site, run_site
     from madang_cli.terminal import say
 
@@ -101,6 +127,8 @@ def serve(
         arena=Settings(host=host, port=port, hosting=hosting),
         ladder={
             "web_port": web_port,
+            "database": database,
+            "broker": broker,
             "config": config,
             "private": private,
             "site_name": site_name,
@@ -108,6 +136,7 @@ def serve(
             "submissions_a_day": submissions_a_day,
             "challenge_matches_a_day": challenge_matches_a_day,
         },
+        public=Public(public_url, public_address),
         only=only,
         ladder_address=ladder_address,
         host_token=host_token or secrets.token_urlsafe(32),
@@ -116,6 +145,8 @@ def serve(
 
     async def announce(site: Site) -> None:
         say(f"Madang{f' ({only})' if only else ''} is serving at {site.address}. Ctrl-C stops it.", "bold")
+        if public_url or public_address:
+            say(f"For bots:    --server {site.public_address}")
         if site.web:
             say(f"Web site:    {site.web}")
         if site.admin_token:

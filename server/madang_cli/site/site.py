@@ -2,7 +2,6 @@
 
 import asyncio
 import secrets
-import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
@@ -17,8 +16,7 @@ from madang_arena.serving.server import Arena, join_address
 from madang_cli.remote import read_settings, write_settings
 from madang_cli.site.ladder_process import LadderInfo, ladder_process
 from madang_cli.site.logs import start_logging
-
-_EVERY_ADDRESS = ("0.0.0.0", "::")
+from madang_cli.site.public import EVERY_ADDRESS, Public
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +26,7 @@ class Plan:
     """Its host and port are the site's, also where only the ladder runs."""
     ladder: dict[str, Any] = field(default_factory=dict)
     """More fields of the ladder's `Settings`."""
+    public: Public = field(default_factory=Public)
     only: str | None = None
     ladder_address: str = ""
     """With only="arena"."""
@@ -41,6 +40,7 @@ class Site:
     """As seen from this machine."""
     web: str
     admin_token: str = field(repr=False)
+    public_address: str
 
 
 def run_site(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
@@ -86,7 +86,8 @@ async def _running(plan: Plan) -> AsyncIterator[tuple[Site, Arena | None]]:
         else:
             ladder = await stack.enter_async_context(ladder_process(_ladder_settings(plan, arena)))
         port = arena.port if arena else int(ladder.address.rpartition(":")[2])
-        site = Site(join_address("127.0.0.1" if host in _EVERY_ADDRESS else host, port), ladder.web, ladder.admin_token)
+        address = join_address("127.0.0.1" if host in EVERY_ADDRESS else host, port)
+        site = Site(address, ladder.web, ladder.admin_token, _public_address(plan, arena))
         if arena:
             await stack.enter_async_context(arena.serving(Endpoint(ladder.address, plan.host_token)))
         if plan.only != "arena":
@@ -101,9 +102,13 @@ def _ladder_settings(plan: Plan, arena: Arena | None) -> dict[str, Any]:
         "host_token": plan.host_token,
         "admin_token": read_settings(plan.data / "server.json").get("admin_token"),
         "web_host": host,
+        "public_url": plan.public.url,
+        "public_address": _public_address(plan, arena),
     }
-    if arena:
-        settings["public_address"] = join_address(socket.gethostname() if host in _EVERY_ADDRESS else host, arena.port)
-    else:
+    if not arena:
         settings |= {"host": host, "port": plan.arena.port}
     return settings | plan.ladder
+
+
+def _public_address(plan: Plan, arena: Arena | None) -> str:
+    return plan.public.address_for_bots(plan.arena.host, arena.port if arena else None, tls=False)
