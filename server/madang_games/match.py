@@ -5,6 +5,7 @@ The referee adds clocks and bots to this. Replays and `verify` feed it a record'
 
 from collections.abc import Collection, Sequence
 
+from madang.errors import quoted
 from madang_games.game import Game, IllegalActionError
 from madang_games.options import Options
 from madang_games.record import Decision
@@ -22,10 +23,15 @@ class Match:
 
     def play(self, decisions: Sequence[Decision]) -> None:
         """Plays one decision for each seat in `choices`, in that order, and all forced moves that follow."""
-        actions = {decision["seat"]: decision["action"] for decision in decisions}
-        if list(actions) != list(self.choices):
-            raise IllegalActionError(f"Expected moves of seats {list(self.choices)}, got {list(actions)}.")
-        self.state.apply(self._forced | actions)
+        if len(decisions) != len(self.choices) or not decisions:
+            raise IllegalActionError(f"Expected a move of each of the seats {list(self.choices)}.")
+        actions = self._forced.copy()
+        for decision in decisions:
+            seat, action = decision["seat"], decision["action"]
+            if seat in actions or action not in self.choices.get(seat, ()):
+                raise IllegalActionError(f"Seat {seat} cannot play {quoted(action)} now.")
+            actions[seat] = action
+        self.state.play(actions)
         self.decisions += decisions
         self._run_to_a_choice()
 
@@ -48,4 +54,4 @@ class Match:
                     self.choices[seat] = legal
             if self.choices or not self._forced:
                 return
-            state.apply(self._forced)
+            state.play(self._forced)

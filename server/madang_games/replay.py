@@ -24,8 +24,8 @@ def replay(record: Record) -> Iterator[tuple[Match, list[Decision]]]:
         step = record["decisions"][at : at + len(match.choices)]
         if len(step) < len(match.choices):
             raise RecordError(f"The decisions stop after {len(record['decisions'])}, before the match ends.")
-        for index, decision in enumerate(step, at):
-            if decision["action"] not in match.choices.get(decision["seat"], ()):
+        for index, (decision, (seat, legal)) in enumerate(zip(step, match.choices.items(), strict=True), at):
+            if decision["seat"] != seat or decision["action"] not in legal:
                 action = quoted(decision["action"])
                 raise RecordError(f"Decision {index}: seat {decision['seat']} could not play {action} there.")
         yield match, step
