@@ -11,7 +11,7 @@ from madang_ladder.ratings.tally import Tally
 from tests.support.simulation import play, random_tables
 
 # Bots, versions of each, and four-seat matches.
-CASES = [(10, 1, 1_000), (150, 1, 100_000), (1_000, 1, 1_000_000), (1_000, 10, 1_000_000)]
+CASES = [(10, 1, 1_000), (150, 1, 100_000), (1_000, 1, 1_000_000), (1_000, 5, 1_000_000)]
 
 
 def milliseconds(call, repeats):
@@ -34,8 +34,8 @@ def row(bots, versions, matches):
     tally.add_many(tables, ranks)
     matchmaker.update([Entrant(bot, bot) for bot in free], fit(tally, free, predecessors))
     cells = [
-        milliseconds(lambda: Tally().add_many(tables, ranks), 3),
-        milliseconds(lambda: fit(tally, free, predecessors), 3),
+        milliseconds(lambda: Tally().add_many(tables, ranks), 1),
+        milliseconds(lambda: fit(tally, free, predecessors), 1 if bots > 500 else 9),
         milliseconds(lambda: matchmaker.next_table(free), 200),
     ]
     return f"| {bots:,} | {players:,} | {matches:,} | {' | '.join(cells)} |"

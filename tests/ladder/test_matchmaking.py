@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from functools import partial
 from itertools import combinations
 
 import numpy as np
@@ -11,6 +12,7 @@ from madang.errors import UsageError
 from madang_ladder.matchmaking import Entrant, Matchmaker, final_cycle_matches, plan_final, round_matches
 from madang_ladder.ratings.fitted import fit
 from madang_ladder.ratings.tally import Tally
+from tests.bench.matchmaking import needed, ours, random_running
 from tests.support.simulation import play
 
 FOUR = range(4, 5)
@@ -151,6 +153,13 @@ def test_bots_meet_their_neighbours_most_and_yet_the_whole_field():
     assert 0 < fewest[0] < fewest[1]
     assert sum(met[bot, bot + 1] for bot in range(10)) > 5 * sum(met[bot, bot + 10] for bot in range(10))
     assert min(matches(tables).values()) > max(matches(tables).values()) / 4
+
+
+@pytest.mark.long
+def test_a_ranking_takes_far_fewer_matches_than_with_random_tables_and_running_elo():
+    methods = (partial(ours, at_once=4), random_running)
+    own, baseline = (np.median([needed(method, seed, [0.95]) for seed in range(7)]) for method in methods)
+    assert own < 0.8 * baseline
 
 
 def test_a_bot_that_was_away_whenever_another_played_meets_it_when_it_can():

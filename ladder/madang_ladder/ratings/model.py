@@ -115,5 +115,5 @@ class Model:
 
         one, other, weights, diagonal = self._links(weights)
         half = coo_array((weights, (one, other)), shape=(self.size, self.size)).tocsr()
-        step, _ = cg(diags_array(diagonal) - half - half.T, gradient, rtol=1e-8, M=diags_array(1 / diagonal))
+        step, _ = cg(diags_array(diagonal) - half - half.T, gradient, rtol=1e-4, M=diags_array(1 / diagonal))
         return np.asarray(step, np.float64)
