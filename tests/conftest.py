@@ -9,6 +9,7 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.fixture(scope="session", autouse=True)
