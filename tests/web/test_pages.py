@@ -107,6 +107,12 @@ def test_a_wrong_address_gets_help(visitor, path, status, words):
     assert "<script>" not in visitor.get(path).text
 
 
+def test_refreshes_share_a_rendering_that_names_nobody(ladder, visitor):
+    visitor.sign_in(ladder.admin_token)
+    assert 'data-user="admin"' in visitor.get("/").text
+    assert 'data-user=""' in visitor.get("/", headers={"x-refresh": "1"}).text
+
+
 def test_every_answer_has_the_policy(visitor):
     for path in ("/", "/static/site.js", "/nowhere", "/healthz"):
         policy = visitor.get(path).headers["content-security-policy"]
@@ -144,5 +150,5 @@ def test_a_port_in_use_is_named(tmp_path):
 @pytest.mark.parametrize("values", [[], [1500, 1500], [1499.5, 1503], [-120, 2900]])
 def test_a_scale_has_a_few_ticks_within_it(values):
     scale = Scale.around(values)
-    assert 2 <= len(scale.ticks) <= 7
+    assert 2 <= len(scale.ticks) <= 8
     assert all(scale.low <= tick <= scale.high for tick in scale.ticks)

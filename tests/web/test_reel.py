@@ -23,7 +23,9 @@ def reel_of(record, audience):
     return Reel(game, len(record["seats"]), record["options"], seed, audience)
 
 
-@pytest.mark.parametrize(("game", "preset"), [("no-thanks", "standard"), ("astro-race", "original")])
+@pytest.mark.parametrize(
+    ("game", "preset"), [("no-thanks", "standard"), ("astro-race", "original"), ("astro-race", "yut")]
+)
 def test_frames_hold_every_observation_of_every_seat_in_order(game, preset):
     record = random_record(game, 3, preset)
     shown = pictures(json.loads(json.dumps(whole_replay(record)["frames"])))

@@ -6,15 +6,24 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.commands import write
+from tests.support.folders import write_zip
 from tests.support.raw_bot import RawBot
 from tests.support.site import Site
 
 MARKUP = "<img src=x onerror=alert(1)> 계획"
+BOT = """
+import json, sys
+
+for line in sys.stdin:
+    if turn := json.loads(line).get("turn"):
+        print(json.dumps({"turn_id": turn["turn_id"], "action": turn["legal_actions"][0]}), flush=True)
+"""
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
+    with Site(tmp_path_factory.mktemp("site"), "--trust-uploads") as site:
         yield site
 
 
@@ -100,3 +109,26 @@ def test_a_person_plays_a_seat_to_the_end(page, site, title, preset):
     expect(page.locator(".place")).to_have_count(2)
     page.get_by_role("button", name="All open").click()
     assert moves > 1
+
+
+def test_uploads_are_checked_in_view_and_rolled_back(page, site, tmp_path):
+    site.add_ladder("hosted", players=2, house=["basic"], preset="boxed", move_ms=20_000, startup_ms=60_000)
+    sign_in(page, site, site.add_user("민준"))
+
+    def upload(path, outcome):
+        page.goto(f"{site.web}/account?bot=호랑이")
+        page.get_by_label("A source file").set_input_files(path)
+        page.get_by_label("Ladder").select_option("hosted")
+        page.get_by_role("button", name="Upload").click()
+        expect(page.locator(".stages [aria-current]")).to_have_text(outcome)
+
+    upload(write(tmp_path / "bot.py", BOT), "Passed")
+    expect(page.get_by_role("status")).to_contain_text("It plays in hosted")
+    upload(write(tmp_path / "bot.py", f"import sys\nsys.exit({MARKUP!r})"), "Failed")
+    expect(page.locator("pre")).to_contain_text(MARKUP)
+    upload(write_zip(tmp_path / "bot.zip", {"mybot/bot.py": BOT + "# newer"}), "Passed")
+    page.get_by_role("link", name="민준/호랑이").click()
+    active = page.locator("#versions tbody tr", has=page.get_by_text("active", exact=True))
+    expect(active).to_contain_text("v3")
+    page.get_by_role("button", name="Make v1 active").click()
+    expect(active).to_contain_text("v1")

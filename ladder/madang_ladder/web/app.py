@@ -21,7 +21,7 @@ from madang_ladder.errors import NotFoundError
 from madang_ladder.site import Site
 from madang_ladder.store.schema import users
 from madang_ladder.web.assets import STATIC
-from madang_ladder.web.pages import account, admin, bots, home, ladders, live, matches, play, rounds
+from madang_ladder.web.pages import account, admin, bots, home, ladders, live, matches, play, rounds, versions
 from madang_ladder.web.visit import Visit, Web, get
 
 _HEADERS = {
@@ -40,7 +40,7 @@ _STOP_SECONDS = 2
 def make_app(web: Web) -> Starlette:
     # Windows takes media types from its registry, where scripts are often plain text.
     mimetypes.add_type("text/javascript", ".js")
-    pages = (home, ladders, rounds, bots, live, matches, play, account, admin)
+    pages = (home, ladders, rounds, bots, versions, live, matches, play, account, admin)
     routes = [
         get("/healthz", _health, role=""),
         Mount("/static", StaticFiles(directory=STATIC)),

@@ -83,7 +83,7 @@ class Reel:
         if self._open:
             picture["secrets"] = secrets = story.secrets(state)
             picture["open_scores"] = story.open_scores(state, table, secrets)
-            picture["seats"] = [_beyond(table, state.observe(seat)) for seat in range(state.players)]
+            picture["seats"] = story.own_views(state, table, secrets)
         return picture
 
     def _add(self, picture: View, told: Sequence[tuple[View, int | None]], moves: list[View]) -> None:
@@ -100,11 +100,6 @@ class Reel:
             {"patch": patch(self._picture, picture), "events": events, "moves": moves if self._open else []}
         )
         self._picture = picture
-
-
-def _beyond(table: View, observation: View) -> View:
-    """What a seat sees that a spectator does not."""
-    return {key: value for key, value in observation.items() if key not in table or table[key] != value}
 
 
 def patch(old: Any, new: Any) -> Any:

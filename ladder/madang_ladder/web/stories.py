@@ -28,6 +28,10 @@ class Story:
         """What the board draws with all cards open."""
         return state.secrets()
 
+    def own_views(self, state: State, table: View, secrets: View) -> list[View]:
+        """By seat, what it sees that a spectator does not. Observing from every seat is most of a replay's cost."""
+        return [_beyond(table, state.observe(seat)) for seat in range(state.players)]
+
     def marks(self, event: View) -> list[Mark]:
         """Whoever saw the event sees these."""
         return []
@@ -87,6 +91,9 @@ class AstroRaceStory(Story):
         # The mover's own events hold its card.
         return {}
 
+    def own_views(self, state: State, table: View, secrets: View) -> list[View]:
+        return [_beyond(table, state.observe(seat)) if seat == table["mover"] else {} for seat in range(state.players)]
+
     def marks(self, event: View) -> list[Mark]:
         match event:
             case {"decided": {"lie": True, "seat": seat}}:
@@ -96,6 +103,10 @@ class AstroRaceStory(Story):
             case {"shown": {"verdict": "true", "callers": callers}}:
                 return [("wrong-call", caller) for caller in callers]
         return []
+
+
+def _beyond(table: View, observation: View) -> View:
+    return {key: value for key, value in observation.items() if key not in table or table[key] != value}
 
 
 _STORIES = {"no-thanks": NoThanksStory(), "astro-race": AstroRaceStory()}

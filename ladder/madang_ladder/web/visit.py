@@ -207,7 +207,7 @@ def _endpoint(handler: Handler, role: str | None, reads_form: bool) -> Callable[
             response = Response(status_code=400)
         except Exception:
             log.exception("The page %r failed.", request.scope["path"])
-            response = visit.refuse(500, "The server has hit an error", "Its log says more. Please tell the organiser.")
+            response = visit.refuse(500, "Something broke", "The server has hit an error. Please tell the organiser.")
         return visit.finish(response)
 
     return endpoint

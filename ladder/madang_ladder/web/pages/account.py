@@ -6,10 +6,12 @@ from sqlalchemy import select
 from starlette.responses import Response
 from starlette.routing import Route
 
+from madang.archive import MB
 from madang_ladder.actions import accounts, entries
 from madang_ladder.errors import TokenError
 from madang_ladder.store import lookup
 from madang_ladder.store.schema import bots
+from madang_ladder.uploads import versions
 from madang_ladder.web import sessions
 from madang_ladder.web.visit import Visit, get, post, redirect
 
@@ -76,7 +78,17 @@ def _account(visit: Visit) -> Response:
         ladders = [ladder.name for ladder in lookup.all_ladders(db) if ladder.settings.admits("hosted")]
     own = [entry for entry in entries.list_entries(visit.site, caller) if entry.version.owner_id == caller.user_id]
     by_bot = {name: [entry for entry in own if entry.version.name == name] for name in names}
-    return visit.render("account.html", bots=by_bot, ladders=ladders, csrf=visit.csrf)
+    most_bytes = visit.site.settings.upload_limits.size
+    return visit.render(
+        "account.html",
+        bots=by_bot,
+        bot=visit.query.get("bot", ""),
+        uploads=versions.list_versions(visit.site, caller),
+        ladders=ladders,
+        most_bytes=most_bytes,
+        most_words=f"{most_bytes / MB:g} MB",
+        csrf=visit.csrf,
+    )
 
 
 def _renew(visit: Visit) -> Response:

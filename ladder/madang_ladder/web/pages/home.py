@@ -5,6 +5,7 @@ from starlette.routing import Route
 
 from madang_ladder.actions.ladders import list_ladders
 from madang_ladder.web import queries, words
+from madang_ladder.web.refreshing import shared
 from madang_ladder.web.visit import Visit, get
 
 _MATCHES = 5
@@ -13,7 +14,7 @@ _FEATURED_GAMES = ("astro-race", "no-thanks")
 
 
 def routes() -> list[Route]:
-    return [get("/", _home)]
+    return [get("/", shared(_home))]
 
 
 def _home(visit: Visit) -> Response:

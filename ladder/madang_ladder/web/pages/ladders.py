@@ -21,6 +21,7 @@ from madang_ladder.store.schema import rounds
 from madang_ladder.web import queries, words
 from madang_ladder.web.charts import History, Scale
 from madang_ladder.web.reel import changed_options
+from madang_ladder.web.refreshing import shared
 from madang_ladder.web.visit import Visit, get
 
 _CHARTED = 6
@@ -30,7 +31,7 @@ _MATCHES = 6
 
 
 def routes() -> list[Route]:
-    return [get("/ladders/{ladder}", _ladder), get("/ladders/{ladder}/standings.csv", _csv)]
+    return [get("/ladders/{ladder}", shared(_ladder)), get("/ladders/{ladder}/standings.csv", _csv)]
 
 
 def board_asked(visit: Visit, ladder_name: str) -> tuple[Ladder, Board]:

@@ -83,7 +83,7 @@ function top(scene, turn) {
       "div",
       { class: "deck" },
       html("span", { class: "caption" }, `Round ${table.round + 1} · ${table.cards_left} ${left}`),
-      html("div", { title: "The latest cards shown since the shuffle" }, table.shown.slice(-SHOWN_CARDS).map((shown) => cardFace(scene, shown, "mini"))),
+      html("div", { title: "The latest cards shown since the shuffle" }, table.shown.slice(-SHOWN_CARDS).reverse().map((shown) => cardFace(scene, shown, "mini"))),
     ),
   );
 }

@@ -1,0 +1,32 @@
+"""Open pages ask for themselves again every few seconds. A class full of them shares one rendering."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from starlette.responses import HTMLResponse, Response
+
+from madang_ladder.site import Caller
+from madang_ladder.web.visit import Visit
+
+_SECONDS = 2
+
+
+def shared(handler: Callable[[Visit], Response]) -> Callable[[Visit], Response]:
+    """For a page whose parts marked `data-fresh` are the same for all who may see it."""
+    lock = threading.Lock()
+    kept: dict[str, tuple[float, bytes]] = {}
+
+    def answer(visit: Visit) -> Response:
+        if "x-refresh" not in visit.request.headers:
+            return handler(visit)
+        visit.caller, address = Caller(), str(visit.request.url)
+        with lock:
+            for old in [key for key, (at, _) in kept.items() if time.monotonic() - at > _SECONDS]:
+                del kept[old]
+            if address not in kept:
+                body = bytes(handler(visit).body)
+                kept[address] = time.monotonic(), body
+            return HTMLResponse(kept[address][1])
+
+    return answer
