@@ -126,6 +126,7 @@ async def test_continuous_play_keeps_to_its_pace_but_a_newcomer_plays_at_once(st
     assert len(stage.arena.specs) == BURST + 10 + WELCOME
 
 
+@pytest.mark.long
 async def test_151_bots_in_a_round_at_four_seats_play_equally_and_one_owners_bots_never_meet(stage):
     await stage.add_ladder(players=4, matches_per_bot=5)
     await stage.arena.connect(*(f"owner{number // 3}/bot{number}" for number in range(151)), "away/bot")

@@ -104,6 +104,7 @@ async def test_a_final_has_one_entry_for_each_owner_equally_in_every_seat_and_th
     assert [len(await stage.records(season=name)) for name in ("1", "autumn", "")] == [100, 5, 105]
 
 
+@pytest.mark.long
 async def test_a_final_stops_when_the_ranks_are_settled_and_a_restart_does_not_unbalance_it(stage):
     await stage.add_ladder()
     await stage.arena.connect("ada/a", "bob/b", "cat/c")

@@ -17,9 +17,9 @@ from madang.v1.host_pb2_grpc import HostServiceStub
 from madang_games import find_game
 from madang_games.match import Match
 from madang_ladder import server
-from madang_ladder.rpc.host_service import archive_path
 from madang_ladder.store.packing import pack_record, unpack_record
 from madang_ladder.store.schema import metadata
+from madang_ladder.uploads.archives import archive_path
 from tests.support.scripted_arena import HOST_TOKEN, Stage, bearer, refusal
 
 CONFIG = """
@@ -90,7 +90,7 @@ async def test_a_config_file_declares_ladders_all_or_nothing(tmp_path):
 
 
 async def test_the_arena_fetches_an_archive_by_its_hash_and_nothing_else(stage):
-    path, content = archive_path(stage.site, "a" * 64), random.Random(0).randbytes(2_500_000)
+    path, content = archive_path(stage.settings["data"], "a" * 64), random.Random(0).randbytes(2_500_000)
     path.parent.mkdir()
     path.write_bytes(content)
 
