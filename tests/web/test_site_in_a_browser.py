@@ -11,6 +11,8 @@ from tests.support.folders import write_zip
 from tests.support.raw_bot import RawBot
 from tests.support.site import Site
 
+pytestmark = [pytest.mark.long, pytest.mark.timeout(300)]
+
 MARKUP = "<img src=x onerror=alert(1)> 계획"
 BOT = """
 import json, sys

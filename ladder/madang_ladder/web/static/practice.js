@@ -58,7 +58,7 @@ async function start() {
   viewer.takeKeys();
   // After a reload, the moves that were seen before are not played through again.
   if (first.resumed) viewer.go(Infinity);
-  viewer.toggle();
+  else viewer.toggle();
   if (!state.actions.length && !state.over) await goOn(null);
 }
 

@@ -56,9 +56,9 @@ function middle(scene) {
     { class: "middle" },
     pile(table.cards_left ? html("span", { class: "card back" }, table.cards_left) : blank(), "to come"),
     pile(offer, "on offer"),
-    pile(html("div", { class: ["pot", chips.length > NEAT_POT && "heap"] }, chips), `${count(chips.length, "chip")} on it`),
+    pile(html("div", { class: ["pot", chips.length > NEAT_POT && "heap"] }, chips), table.card ? `${count(chips.length, "chip")} on it` : "\u00a0"),
     story(scene),
-    secrets && html("div", { class: "hidden-cards" }, row("Next", secrets.deck), secrets.aside.length > 0 && row(aside, secrets.aside)),
+    secrets && html("div", { class: "hidden-cards" }, secrets.deck.length > 0 && row("Next", secrets.deck), secrets.aside.length > 0 && row(aside, secrets.aside)),
   );
 }
 

@@ -72,7 +72,7 @@ export class Controls {
       link,
       html("button", { class: "quiet for-keys", onclick: () => (help.hidden = !help.hidden) }, "Keys"),
     );
-    this.element = html("div", null, bar, help);
+    this.element = html("div", { class: "console panel" }, bar, help);
   }
 
   get speed() {

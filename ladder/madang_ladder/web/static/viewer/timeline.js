@@ -29,7 +29,7 @@ export class Timeline {
     this.go = go;
     this.slider = html("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(this.slider.valueAsNumber) });
     const plot = html("div", { class: "plot" }, this.#drawing, this.slider);
-    this.element = html("div", { class: "timeline" }, this.#legend, plot);
+    this.element = html("div", { class: "timeline panel" }, this.#legend, plot);
     new ResizeObserver(() => {
       if (plot.clientWidth === this.#width) return;
       this.#width = plot.clientWidth;

@@ -41,7 +41,7 @@ export class Viewer {
     root.className = "viewer";
     fill(
       root,
-      html("div", { class: "stage" }, this.#board, this.prompt, html("div", { class: "console panel" }, this.controls.element, this.timeline.element)),
+      html("div", { class: "stage" }, this.#board, this.prompt, this.controls.element, this.timeline.element),
       html("div", { class: "side" }, this.#views, this.#viewing, this.log.element, this.detail.element, this.#spoken),
     );
     this.load(match);
@@ -100,7 +100,8 @@ export class Viewer {
 
   go(step) {
     const from = this.step;
-    this.playing = false;
+    // Going to the end of a match in play means following it from there.
+    this.playing = step === Infinity && !this.over;
     this.step = Math.max(0, Math.min(this.last, step));
     this.show(this.step === from + 1);
     this.#rememberSoon();
