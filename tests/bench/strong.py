@@ -88,7 +88,8 @@ def main():
     for name in flags.names or [name for name, table in TABLES.items() if flags.all or table.target]:
         table, began = TABLES[name], time.process_time()
         wins, points = measure(table, flags.matches, f"{flags.seed} {name}")
-        line = f"{name:30} wins {_share(wins)}  points {_share(points)}  {time.process_time() - began:4.0f} CPU s"
+        ms = 1000 * (time.process_time() - began) / flags.matches
+        line = f"{name:30} wins {_share(wins)}  points {_share(points)}  {ms:4.0f} CPU ms a match"
         if table.target:
             met = statistics.fmean(wins if table.game == "no-thanks" else points) > table.target
             line, missed = f"{line}  target {table.target:.0%} {'met' if met else 'MISSED'}", missed or not met

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import random
+import re
 import subprocess
 import sys
 from collections import Counter
@@ -21,7 +22,7 @@ from madang_games.search import Sampler, play_out
 from madang_house.any_game import RandomBot
 from tests.support.any_match import SEEDS, setups
 from tests.support.bot_table import play
-from tests.support.commands import ROOT, json_lines, madang
+from tests.support.commands import ROOT, json_lines, madang, write
 
 GAMES = ["no-thanks", "astro-race"]
 
@@ -160,3 +161,13 @@ def test_the_example_plays_a_match():
     flags = ("-o", "removed=27", "-o", "rounds=2", "--move-ms", 60_000, "--json")
     [record] = json_lines(madang("match", "no-thanks", bot, "house:basic", *flags).stdout)
     assert record["decisions"] and not any(decision["fallback"] for decision in record["decisions"])
+
+
+def test_the_manuals_programs_run(tmp_path, capsys):
+    bot, *scripts = re.findall(r"```python\n(.*?)```", (ROOT / "docs/search.md").read_text("utf-8"), re.DOTALL)
+    for script in scripts:
+        exec(script, {})
+    assert re.match(r"\(1, 2\)\nseat_0 .*rank", capsys.readouterr().out)
+    flags = ("-o", "pieces=1", "--move-ms", 60_000, "--json")
+    [record] = json_lines(madang("match", "astro-race", write(tmp_path / "bot.py", bot), "house:basic", *flags).stdout)
+    assert not any(decision["fallback"] for decision in record["decisions"])
