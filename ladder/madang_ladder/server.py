@@ -12,10 +12,12 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from madang.errors import MadangError
-from madang.v1 import host_pb2_grpc, ladder_pb2_grpc, submissions_pb2_grpc
+from madang.v1 import host_pb2_grpc, ladder_pb2_grpc, metrics_pb2_grpc, submissions_pb2_grpc
 from madang_ladder.actions import accounts, ladders
+from madang_ladder.retention import keep_sweeping
 from madang_ladder.rpc.host_service import HostService
 from madang_ladder.rpc.ladder_service import LadderService
+from madang_ladder.rpc.metrics_service import MetricsService
 from madang_ladder.rpc.submission_service import SubmissionService
 from madang_ladder.site import Settings, Site
 from madang_ladder.store.database import Database, database_url
@@ -30,6 +32,8 @@ _OPTIONS = [
     ("grpc.max_receive_message_length", 64 << 20),
     ("grpc.keepalive_time_ms", 20_000),
     ("grpc.keepalive_timeout_ms", 60_000),
+    ("grpc.server.max_pending_requests", 8192),  # After a restart, all bots ask to be admitted at once.
+    ("grpc.server.max_pending_requests_hard_limit", 16_384),
     ("grpc.keepalive_permit_without_calls", 1),
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.http2.min_ping_interval_without_data_ms", 5000),
@@ -61,11 +65,12 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
 
         host = HostService(site)
         await _add_services(server, site, host)
-        address = _bind(server, settings.host, settings.port)
+        address = _bind(server, settings)
         await server.start()
         stack.push_async_callback(server.stop, _STOP_SECONDS)
         stack.callback(host.close)
-        stack.callback(asyncio.create_task(Checker(site).run()).cancel)
+        for chore in (Checker(site).run(), keep_sweeping(site), site.metrics.watch_loop()):
+            stack.callback(asyncio.create_task(chore).cancel)
         for worker in (site.standings, site.dispatcher):
             worker.start()
             stack.push_async_callback(asyncio.to_thread, worker.stop)
@@ -79,6 +84,7 @@ async def _add_services(server: grpc.aio.Server, site: Site, host: HostService) 
     host_pb2_grpc.add_HostServiceServicer_to_server(cast(Any, host), server)
     ladder_pb2_grpc.add_LadderServiceServicer_to_server(cast(Any, LadderService(site)), server)
     submissions_pb2_grpc.add_SubmissionServiceServicer_to_server(cast(Any, SubmissionService(site)), server)
+    metrics_pb2_grpc.add_MetricsServiceServicer_to_server(cast(Any, MetricsService(site)), server)
     checks = health.aio.HealthServicer()
     for name in ("", "madang.v1.LadderService", "madang.v1.SubmissionService", "madang.v1.HostService"):
         await checks.set(name, health_pb2.HealthCheckResponse.SERVING)
@@ -87,6 +93,7 @@ async def _add_services(server: grpc.aio.Server, site: Site, host: HostService) 
 
 def _prepare(site: Site) -> str:
     site.database.migrate()
+    site.metrics.start_counting()
     clear_drafts(site.settings.data)
     admin, token = accounts.set_up(site)
     if site.settings.config:
@@ -110,9 +117,12 @@ def _data_folder(data: Path) -> Iterator[None]:
         lock.release()
 
 
-def _bind(server: grpc.aio.Server, host: str, port: int) -> str:
-    host = f"[{host}]" if ":" in host else host
+def _bind(server: grpc.aio.Server, settings: Settings) -> str:
+    host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, settings.port
     try:
+        if settings.tls:
+            chain, key = (path.read_bytes() for path in settings.tls)
+            return f"{host}:{server.add_secure_port(f'{host}:{port}', grpc.ssl_server_credentials([(key, chain)]))}"
         return f"{host}:{server.add_insecure_port(f'{host}:{port}')}"
     except RuntimeError:
         raise MadangError(

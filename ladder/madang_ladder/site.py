@@ -11,7 +11,9 @@ from sqlalchemy import Connection, insert
 from madang.archive import DEFAULT_LIMITS, Limits
 from madang_ladder.dispatch.dispatcher import Dispatcher
 from madang_ladder.errors import DeniedError, TokenError
+from madang_ladder.gate import Gate
 from madang_ladder.live import Live
+from madang_ladder.metrics import Metrics
 from madang_ladder.standings import Standings
 from madang_ladder.store.database import Database
 from madang_ladder.store.schema import admin_log
@@ -31,6 +33,11 @@ class Settings:
     web_host: str = "127.0.0.1"
     web_port: int | None = None
     """None serves no web site."""
+    tls: tuple[Path, Path] | None = None
+    """A certificate chain and its key, for gRPC."""
+    web_tls: tuple[Path, Path] | None = None
+    proxies: tuple[str, ...] = ()
+    """Networks whose word on a browser's address is taken."""
     database: str | None = field(default=None, repr=False)
     """A URL. By default it is SQLite, in the data folder."""
     broker: str | None = field(default=None, repr=False)
@@ -44,6 +51,10 @@ class Settings:
     upload_limits: Limits = DEFAULT_LIMITS
     submissions_a_day: int = 20
     challenge_matches_a_day: int = 200
+    requests_a_minute: int = 3000
+    failed_sign_ins_a_minute: int = 30
+    keep_logs_days: int = 0
+    """0 is for good."""
     clock: Callable[[], float] = time.time
 
 
@@ -77,9 +88,14 @@ class Site:
         self.dispatcher = Dispatcher(database, self.standings, self.now)
         self.standings.on_refit = self.dispatcher.wake
         self.live = Live(self.dispatcher)
+        self.metrics = Metrics(database, self.dispatcher)
+        rates = settings.requests_a_minute, settings.failed_sign_ins_a_minute
+        self.gate = Gate(database, *rates, on_refusal=self.metrics.refusals.inc)
         self.on_upload: Callable[[], object] = lambda: None
         self.web = ""
         """The web site's URL, if there is one."""
+        self.web_port = 0
+        """Where it listens, which the URL need not tell."""
 
     @contextmanager
     def change(self) -> Iterator[Connection]:

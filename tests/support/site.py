@@ -44,7 +44,8 @@ class Site:
         saved = json.loads((self.data / "server.json").read_text())
         self.address, self.web, self.admin_token = saved["address"], saved["web"], saved["admin_token"]
         self.port = int(self.address.rpartition(":")[2])
-        self.channel = Endpoint(self.address).channel()
+        self.ca = saved["ca"]
+        self.channel = Endpoint(self.address, ca=self.ca).channel()
         return self
 
     def kill(self):

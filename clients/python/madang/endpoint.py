@@ -54,8 +54,13 @@ class Endpoint:
         """What to tell the user when the server is unavailable."""
         if details.endswith("."):  # The server's own refusals are sentences; gRPC's reports are not.
             return details
-        if any(word in details.lower() for word in ("ssl", "tls", "certificate")):
+        report = details.lower()
+        if self._secure and ("peer name" in report or "hostname" in report):
+            return f"The certificate of {self.server} is for another name. Use the address that the organiser gave."
+        if self._secure and any(word in report for word in ("ssl", "tls", "certificate", "handshake")):
             return f"TLS to {self.server} failed. Check that it serves TLS, and pass a private CA with --ca."
+        if not self._secure and any(word in report for word in ("socket closed", "reset by peer", "end of tcp")):
+            return f"{self.server} closed the connection. If it serves TLS, write https://{self._target()}."
         return f"No Madang server answers at {self.server}. Check the address, or start one: madang serve"
 
     @property
@@ -77,6 +82,9 @@ class Endpoint:
         if not self._secure:
             return None
         try:
-            return grpc.ssl_channel_credentials(Path(self.ca).read_bytes() if self.ca else None)
+            roots = Path(self.ca).read_bytes() if self.ca else None
         except OSError as error:
             raise UsageError(f"Cannot read the CA file {self.ca}: {error.strerror}.") from None
+        if roots is not None and b"-----BEGIN CERTIFICATE-----" not in roots:
+            raise UsageError(f"{self.ca} holds no PEM certificate. Convert it: openssl x509 -in {self.ca} -out ca.pem")
+        return grpc.ssl_channel_credentials(roots)

@@ -2,16 +2,19 @@
 
 import asyncio
 import functools
+import hmac
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any, TypeAlias, TypeVar
+from urllib.parse import unquote
 
 import grpc
 
 from madang.errors import MadangError, UsageError
 from madang_ladder.actions import accounts
 from madang_ladder.errors import DatabaseError, DeniedError, NotFoundError, TokenError
+from madang_ladder.gate import TooOftenError
 from madang_ladder.site import Caller, Site
 
 log = logging.getLogger(__name__)
@@ -26,6 +29,7 @@ _STATUS = (
     (UsageError, grpc.StatusCode.INVALID_ARGUMENT),
     (TokenError, grpc.StatusCode.UNAUTHENTICATED),
     (DeniedError, grpc.StatusCode.PERMISSION_DENIED),
+    (TooOftenError, grpc.StatusCode.RESOURCE_EXHAUSTED),
     (DatabaseError, grpc.StatusCode.UNAVAILABLE),
     (MadangError, grpc.StatusCode.FAILED_PRECONDITION),
 )
@@ -37,7 +41,25 @@ class Service:
         self.site = site
 
     async def caller(self, context: Context) -> Caller:
-        return await asyncio.to_thread(accounts.authenticate, self.site, bearer(context))
+        return await asyncio.to_thread(self.identify, bearer(context), self.address(context))
+
+    def identify(self, token: str, address: str) -> Caller:
+        """Counts the request against the caller's limits. It blocks."""
+        with self.site.gate.signing_in(address, token) if token else nullcontext():
+            caller = accounts.authenticate(self.site, token)
+        self.site.gate.count_request(address, caller.name, caller.role)
+        return caller
+
+    def address(self, context: Context) -> str:
+        """The caller's IP address, for which the arena vouches when it relays a call."""
+        metadata = {key: str(value) for key, value in context.invocation_metadata() or ()}
+        if self.is_host_token(metadata.get("x-madang-host", "")):
+            return metadata.get("x-madang-peer", "")
+        return unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
+
+    def is_host_token(self, token: str) -> bool:
+        right = self.site.settings.host_token
+        return bool(right) and hmac.compare_digest(token.encode(errors="replace"), right.encode())
 
 
 def bearer(context: Context) -> str:
@@ -69,9 +91,9 @@ def unary(
 
     @functools.wraps(method)
     async def handle(service: S, request: Request, context: Context) -> Response:
-        token = bearer(context)
+        token, address = bearer(context), service.address(context)
         async with refusals(context):
-            return await asyncio.to_thread(lambda: method(service, request, accounts.authenticate(service.site, token)))
+            return await asyncio.to_thread(lambda: method(service, request, service.identify(token, address)))
 
     return handle
 

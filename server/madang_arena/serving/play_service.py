@@ -1,8 +1,9 @@
 """ArenaService: admits a bot's stream, and pumps its frames."""
 
 import asyncio
+import logging
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 import grpc
 from google.protobuf.message import DecodeError
@@ -10,52 +11,55 @@ from google.protobuf.message import DecodeError
 from madang.v1.arena_pb2 import Hello, PlayRequest
 from madang.v1.host_pb2 import AdmitRequest, AdmitResponse
 from madang_arena.seats.stream import ConnectedBot, Stream
+from madang_arena.serving.door import Context, Door, RefusalError, bearer
 from madang_arena.serving.link import LADDER_AWAY, Ladder
 from madang_arena.serving.lobby import Lobby
+from madang_arena.serving.metrics import Metrics
 
-Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 Code = grpc.StatusCode
 
 SERVICE = "madang.v1.ArenaService"
-HELLO_SECONDS = 10
 LONGEST_FRAME = 1 << 20
 MOST_STREAMS_FOR_AN_OWNER = 64
 _ADMIT_SECONDS = 15
 _LAST_FRAME_SECONDS = 1
 
-
-class _RefusalError(Exception):
-    def __init__(self, code: Code, details: str) -> None:
-        self.code, self.details = code, details
+log = logging.getLogger(__name__)
 
 
 class PlayService:
-    def __init__(self, lobby: Lobby, ladder: Ladder) -> None:
-        self._lobby, self._ladder = lobby, ladder
+    def __init__(self, lobby: Lobby, ladder: Ladder, door: Door, metrics: Metrics) -> None:
+        self._lobby, self._ladder, self._door, self._metrics = lobby, ladder, door, metrics
 
     def handler(self) -> grpc.GenericRpcHandler:
         # With no serialisers, frames come and go as bytes: each message is encoded as it is queued.
         return grpc.method_handlers_generic_handler(SERVICE, {"Play": grpc.stream_stream_rpc_method_handler(self.play)})
 
     async def play(self, _: object, context: Context) -> None:
+        address = self._door.address(context)
         try:
             token = _token(context)
-            hello = await _hello(context)
-            admission = await self._admit(token, hello, context.peer())
-        except _RefusalError as refusal:
+            hello = _hello(await self._door.first_message(context, address, "a Hello"))
+            admission = await self._admit(token, hello, address)
+        except RefusalError as refusal:
+            self._metrics.streams_ended.labels(refusal.code.name).inc()
             await context.abort(refusal.code, refusal.details)
         stream = Stream()
         bot = self._lobby.enter(stream, token, hello, admission)
+        about = {"bot": bot.name, "address": address}
+        log.info("%s connected from %s.", bot.name, address, extra=about)
         reader = asyncio.create_task(_read(context, bot, stream))
         writer = asyncio.create_task(_write(context, stream))
         try:
             code, details = await asyncio.shield(stream.ended)
+            self._metrics.streams_ended.labels(code.name).inc()
             self._lobby.leave(bot, stream)
             await asyncio.wait([writer], timeout=_LAST_FRAME_SECONDS)
         finally:
             self._lobby.leave(bot, stream)
             reader.cancel()
             writer.cancel()
+            log.info("%s left.", bot.name, extra=about)
         context.set_code(code)
         context.set_details(details)
 
@@ -65,51 +69,45 @@ class PlayService:
             admission = await self._ladder.stub.Admit(request, metadata=self._ladder.metadata, timeout=_ADMIT_SECONDS)
         except grpc.aio.AioRpcError as error:
             if error.code() not in (Code.UNAVAILABLE, Code.DEADLINE_EXCEEDED, Code.CANCELLED, Code.UNKNOWN):
-                raise _RefusalError(error.code(), error.details() or "") from None
+                raise RefusalError(error.code(), error.details() or "") from None
             if known := self._lobby.admitted_before(token, hello):
                 return known
-            raise _RefusalError(Code.UNAVAILABLE, LADDER_AWAY) from None
+            raise RefusalError(Code.UNAVAILABLE, LADDER_AWAY) from None
         owner = admission.bot.partition("/")[0]
         if len(self._lobby.streams_of(owner) - {admission.bot}) >= MOST_STREAMS_FOR_AN_OWNER:
             details = f"{owner} has {MOST_STREAMS_FOR_AN_OWNER} bots connected, which is the limit. Stop one first."
-            raise _RefusalError(Code.RESOURCE_EXHAUSTED, details)
+            raise RefusalError(Code.RESOURCE_EXHAUSTED, details)
         return admission
 
 
 def _token(context: Context) -> str:
-    for key, value in context.invocation_metadata() or ():
-        if key == "authorization" and isinstance(value, str) and value.lower().startswith("bearer "):
-            return value[len("bearer ") :].strip()
+    if token := bearer(context):
+        return token
     details = "No token was sent. Pass --token, or send the metadata 'authorization: Bearer TOKEN'."
-    raise _RefusalError(Code.UNAUTHENTICATED, details)
+    raise RefusalError(Code.UNAUTHENTICATED, details)
 
 
-async def _hello(context: Context) -> Hello:
-    try:
-        async with asyncio.timeout(HELLO_SECONDS):
-            data = await context.read()
-    except TimeoutError:
-        raise _RefusalError(Code.DEADLINE_EXCEEDED, f"Send a Hello within {HELLO_SECONDS} seconds.") from None
+def _hello(data: Any) -> Hello:
     frame = PlayRequest() if data is grpc.aio.EOF else _parse(data)
     if not frame.HasField("hello"):
-        raise _RefusalError(Code.INVALID_ARGUMENT, "The first frame must hold a Hello.")
+        raise RefusalError(Code.INVALID_ARGUMENT, "The first frame must hold a Hello.")
     return frame.hello
 
 
 def _parse(data: bytes) -> PlayRequest:
     if len(data) > LONGEST_FRAME:
-        raise _RefusalError(Code.RESOURCE_EXHAUSTED, "A frame may be 1 MiB at most.")
+        raise RefusalError(Code.RESOURCE_EXHAUSTED, "A frame may be 1 MiB at most.")
     try:
         return PlayRequest.FromString(data)
     except DecodeError:
-        raise _RefusalError(Code.INVALID_ARGUMENT, "A frame was no PlayRequest. Is all its text UTF-8?") from None
+        raise RefusalError(Code.INVALID_ARGUMENT, "A frame was no PlayRequest. Is all its text UTF-8?") from None
 
 
 async def _read(context: Context, bot: ConnectedBot, stream: Stream) -> None:
     try:
         while (data := await context.read()) is not grpc.aio.EOF and not stream.ended.done():
             bot.receive(stream, _parse(data))
-    except _RefusalError as refusal:
+    except RefusalError as refusal:
         stream.end(refusal.code, refusal.details)
     except grpc.aio.BaseError:
         pass

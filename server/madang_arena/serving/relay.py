@@ -1,15 +1,20 @@
 """Passes the ladder's services through the arena's port, byte for byte, so that a site has one address."""
 
 import asyncio
+from collections import Counter
 from contextlib import suppress
 from typing import Any
 
 import grpc
 
+from madang_arena.serving.door import Context, Door, RefusalError, bearer
 from madang_arena.serving.link import LADDER_AWAY, Ladder
-from madang_arena.serving.play_service import SERVICE, Context
+from madang_arena.serving.play_service import SERVICE
 
-_NOT_RELAYED = (f"/{SERVICE}/", "/madang.v1.HostService/")
+MOST_OPEN_CALLS = 256
+"""For one token, or for all who come from one address without any."""
+
+_NOT_RELAYED = (f"/{SERVICE}/", "/madang.v1.HostService/", "/madang.v1.MetricsService/")
 
 
 def is_relayed(method: str) -> bool:
@@ -17,24 +22,45 @@ def is_relayed(method: str) -> bool:
 
 
 class Relay(grpc.GenericRpcHandler):
-    def __init__(self, ladder: Ladder) -> None:
-        self._ladder = ladder
+    def __init__(self, ladder: Ladder, door: Door) -> None:
+        self._ladder, self._door = ladder, door
+        self._open = Counter[tuple[str, str]]()
 
     def service(self, details: grpc.HandlerCallDetails) -> "grpc.RpcMethodHandler[Any, Any] | None":
         if not is_relayed(details.method):
             return None
 
         async def relay(_: object, context: Context) -> None:
-            await self._relay(details.method, context)
+            try:
+                await self._admit(details.method, context)
+            except RefusalError as refusal:
+                await context.abort(refusal.code, refusal.details)
 
         # On the wire every kind of call is a stream each way.
         return grpc.stream_stream_rpc_method_handler(relay)
 
-    async def _relay(self, method: str, context: Context) -> None:
+    async def _admit(self, method: str, context: Context) -> None:
+        address, token = self._door.address(context), bearer(context)
+        first = await self._door.first_message(context, address, "a request")
+        if first is grpc.aio.EOF:
+            raise RefusalError(grpc.StatusCode.INVALID_ARGUMENT, "The call ended before its first request.")
+        caller = (token, "" if token else address)
+        if self._open[caller] >= MOST_OPEN_CALLS:
+            details = f"You have {MOST_OPEN_CALLS} calls open, which is the limit. Let some finish."
+            raise RefusalError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+        self._open[caller] += 1
+        try:
+            await self._relay(method, context, address, first)
+        finally:
+            self._open[caller] -= 1
+            if not self._open[caller]:
+                del self._open[caller]
+
+    async def _relay(self, method: str, context: Context, address: str, first: bytes) -> None:
         metadata = [(key, value) for key, value in context.invocation_metadata() or () if key == "authorization"]
-        metadata += [("x-madang-peer", context.peer()), ("x-madang-host", self._ladder.endpoint.token)]
+        metadata += [("x-madang-peer", address), ("x-madang-host", self._ladder.endpoint.token)]
         call: Any = self._ladder.channel.stream_stream(method)(metadata=metadata)
-        requests = asyncio.create_task(_pass_requests(context, call))
+        requests = asyncio.create_task(_pass_requests(context, call, first))
         try:
             while (response := await call.read()) is not grpc.aio.EOF:
                 await context.write(response)
@@ -48,8 +74,9 @@ class Relay(grpc.GenericRpcHandler):
             call.cancel()
 
 
-async def _pass_requests(context: Context, call: Any) -> None:
+async def _pass_requests(context: Context, call: Any, request: Any) -> None:
     with suppress(grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):  # The responses' side learns why.
-        while (request := await context.read()) is not grpc.aio.EOF:
+        while request is not grpc.aio.EOF:
             await call.write(request)
+            request = await context.read()
         await call.done_writing()

@@ -1,29 +1,19 @@
 """madang serve, madang demo"""
 
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from madang_cli import flags
+from madang_cli import flags, site_flags
 from madang_cli.commands import OPERATE, PLAY
+from madang_cli.site_flags import Format, Half, Level, Port, WebPort
 
 app = typer.Typer()
 
 _HOSTED = "Hosted bots"
-_PUBLIC = "Serving other machines"
-_APART = "Running the halves apart"
 _SHORTEST_HOST_TOKEN = 16
-
-Port = Annotated[int, Option(min=0, max=65535, help="For bots and commands. 0 picks a free one.")]
-WebPort = Annotated[int, Option(min=0, max=65535, help="For browsers. 0 picks a free one.")]
-
-
-class Half(StrEnum):
-    ARENA = "arena"
-    LADDER = "ladder"
 
 
 @app.command(rich_help_panel=OPERATE)
@@ -36,30 +26,19 @@ def serve(
     private: Annotated[bool, Option("--private", help="Show results only to those signed in.")] = False,
     site_name: Annotated[str, Option(help="The name on the web pages.")] = "Madang",
     drain_seconds: Annotated[float, Option(min=0, help="How long matches may play on once told to stop.")] = 20,
-    database: Annotated[
-        str | None,
-        Option(envvar="MADANG_DATABASE", metavar="URL", help="A PostgreSQL database.", show_default="SQLite in --data"),
-    ] = None,
-    broker: Annotated[
-        str | None,
-        Option(envvar="MADANG_BROKER", metavar="URL", help="Valkey or Redis, to give hosted matches to workers."),
-    ] = None,
-    public_url: Annotated[
-        str,
-        Option(
-            envvar="MADANG_PUBLIC_URL", metavar="URL", help="The web site, as users reach it.", rich_help_panel=_PUBLIC
-        ),
-    ] = "",
-    public_address: Annotated[
-        str,
-        Option(
-            envvar="MADANG_PUBLIC_ADDRESS",
-            metavar="ADDRESS",
-            help="What users give as --server.",
-            show_default="by --public-url",
-            rich_help_panel=_PUBLIC,
-        ),
-    ] = "",
+    database: site_flags.Database = None,
+    broker: site_flags.Broker = None,
+    public_url: site_flags.PublicUrl = "",
+    public_address: site_flags.PublicAddress = "",
+    tls_cert: site_flags.TlsCert = None,
+    tls_key: site_flags.TlsKey = None,
+    ca: site_flags.Ca = None,
+    trusted_proxy: site_flags.TrustedProxy = None,
+    requests_a_minute: site_flags.RequestsAMinute = 3000,
+    failed_sign_ins_a_minute: site_flags.FailedSignInsAMinute = 30,
+    keep_logs_days: site_flags.KeepLogsDays = 90,
+    log_format: site_flags.LogFormat = Format.TEXT,
+    log_level: site_flags.LogLevel = Level.WARNING,
     upload_mb: Annotated[
         int, Option(min=1, max=800, help="An upload's size. Unpacked, five times that.", rich_help_panel=_HOSTED)
     ] = 100,
@@ -82,35 +61,34 @@ def serve(
     build_memory_mb: Annotated[int, Option(help="For a build as a whole.", rich_help_panel=_HOSTED)] = 2048,
     build_seconds: Annotated[int, Option(help="How long a build may take.", rich_help_panel=_HOSTED)] = 300,
     build_cache_mb: Annotated[int, Option(help="Disk for built bots.", rich_help_panel=_HOSTED)] = 4096,
-    only: Annotated[Half | None, Option(help="Run one half.", rich_help_panel=_APART)] = None,
-    ladder_address: Annotated[
-        str, Option(metavar="HOST:PORT", help="Where the arena finds the ladder.", rich_help_panel=_APART)
-    ] = "",
-    host_token: Annotated[
-        str, Option(envvar="MADANG_HOST_TOKEN", help="A secret that the halves share.", rich_help_panel=_APART)
-    ] = "",
+    only: site_flags.Only = None,
+    ladder_address: site_flags.LadderAddress = "",
+    host_token: site_flags.HostToken = "",
 ) -> None:
     """Run the arena, the ladder and the web site."""
-    import asyncio
     import secrets
 
     from madang import archive
     from madang.errors import UsageError
     from madang_arena.hosting import HostingSettings
     from madang_arena.serving.server import Settings
-    from madang_cli.site.public import Public
-    from madang_cli.site.site import Plan, Site, run_site
-    from madang_cli.terminal import say
+    from madang_cli.site.announce import announce
+    from madang_cli.site.logs import LogSettings
+    from madang_cli.site.public import Public, proxy_networks
+    from madang_cli.site.site import Plan, run_site
+    from madang_cli.site.tls import certificate
 
     if (only or host_token) and len(host_token) < _SHORTEST_HOST_TOKEN:
         raise UsageError(f"Set MADANG_HOST_TOKEN to one secret of {_SHORTEST_HOST_TOKEN} or more characters for all.")
     if (only == Half.ARENA) != bool(ladder_address):
         raise UsageError("--only arena and --ladder-address HOST:PORT go together.")
+    host_token = host_token or secrets.token_urlsafe(32)
+    tls, proxies = certificate(tls_cert, tls_key), proxy_networks(trusted_proxy or [])
     upload_limits = archive.Limits(size=upload_mb * archive.MB, unpacked=5 * upload_mb * archive.MB)
     hosting = HostingSettings(
         archive_limits=upload_limits,
         cache=data.resolve() / "cache",
-        hidden=tuple(path.resolve() for path in (data, config) if path),
+        hidden=tuple(path.resolve() for path in (data, config, tls_key) if path),
         trust_uploads=trust_uploads,
         libraries=tuple(bot_libraries.replace(",", " ").split()),
         memory_mb=bot_memory_mb,
@@ -124,7 +102,7 @@ def serve(
     )
     plan = Plan(
         data=data,
-        arena=Settings(host=host, port=port, hosting=hosting),
+        arena=Settings(host=host, port=port, tls=tls, proxies=proxies, hosting=hosting),
         ladder={
             "web_port": web_port,
             "database": database,
@@ -135,25 +113,20 @@ def serve(
             "upload_limits": upload_limits,
             "submissions_a_day": submissions_a_day,
             "challenge_matches_a_day": challenge_matches_a_day,
+            "requests_a_minute": requests_a_minute,
+            "failed_sign_ins_a_minute": failed_sign_ins_a_minute,
+            "keep_logs_days": keep_logs_days,
         },
         public=Public(public_url, public_address),
         only=only,
         ladder_address=ladder_address,
-        host_token=host_token or secrets.token_urlsafe(32),
+        host_token=host_token,
+        ca=str(ca.resolve()) if ca else "",
+        logs=LogSettings(log_format.value, log_level.value, secrets=(host_token,)),
         drain_seconds=drain_seconds,
     )
 
-    async def announce(site: Site) -> None:
-        say(f"Madang{f' ({only})' if only else ''} is serving at {site.address}. Ctrl-C stops it.", "bold")
-        if public_url or public_address:
-            say(f"For bots:    --server {site.public_address}")
-        if site.web:
-            say(f"Web site:    {site.web}")
-        if site.admin_token:
-            say(f"Admin token: in {data / 'server.json'}, where commands on this machine find it")
-        await asyncio.Event().wait()
-
-    run_site(plan, announce)
+    run_site(plan, lambda site: announce(plan, site))
 
 
 @app.command(rich_help_panel=PLAY)

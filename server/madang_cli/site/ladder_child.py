@@ -1,7 +1,8 @@
 """The ladder's process.
 
-Its settings come pickled on standard input, and it answers with one JSON line: where it listens, or an error. One
-more byte of input asks it to stop. The end of input means that its parent was killed, so it dies as suddenly.
+Its settings and those of its log come pickled on standard input, and it answers with one JSON line: where it listens,
+or an error. One more byte of input asks it to stop. The end of input means that its parent was killed, so it dies as
+suddenly.
 """
 
 import asyncio
@@ -26,7 +27,7 @@ async def _serve(settings: dict[str, Any]) -> None:
     from madang_ladder.server import Settings, running
 
     async with running(Settings(**settings)) as ladder:
-        _answer(address=ladder.address, web=ladder.web, admin_token=ladder.admin_token)
+        _answer(address=ladder.address, web=ladder.web, web_port=ladder.site.web_port, admin_token=ladder.admin_token)
         await stop.wait()
 
 
@@ -42,8 +43,9 @@ def _answer(**fields: object) -> None:
 
 if __name__ == "__main__":
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Else a big refit would take the arena's core too.
-    start_logging()
+    settings, log_settings = pickle.load(sys.stdin.buffer)
+    start_logging(log_settings, "ladder")
     try:
-        system.run(_serve(pickle.load(sys.stdin.buffer)))
+        system.run(_serve(settings))
     except (MadangError, OSError) as error:
         _answer(error=str(error), wrong_call=isinstance(error, UsageError))

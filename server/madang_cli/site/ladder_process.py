@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from madang.errors import MadangError, UsageError
 from madang_arena import system
+from madang_cli.site.logs import LogSettings
 
 _SECONDS_TO_STOP = 10
 _LOOK_SECONDS = 0.5
@@ -25,14 +26,15 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class LadderInfo:
     address: str
-    web: str
-    admin_token: str
+    web: str = ""
+    web_port: int = 0
+    admin_token: str = ""
 
 
 class _Child:
-    def __init__(self, settings: dict[str, Any]) -> None:
+    def __init__(self, settings: dict[str, Any], logs: LogSettings) -> None:
         self.popen = system.start_apart([sys.executable, "-P", "-m", "madang_cli.site.ladder_child"])
-        self._send(pickle.dumps(settings))
+        self._send(pickle.dumps((settings, logs)))
 
     async def ready(self) -> LadderInfo:
         assert self.popen.stdout
@@ -56,9 +58,9 @@ class _Child:
 
 
 @asynccontextmanager
-async def ladder_process(settings: dict[str, Any]) -> AsyncIterator[LadderInfo]:
+async def ladder_process(settings: dict[str, Any], logs: LogSettings) -> AsyncIterator[LadderInfo]:
     """`settings` are the fields of the ladder's `Settings`, which this process need not import."""
-    child = _Child(settings)
+    child = _Child(settings, logs)
 
     async def keep_alive(again: dict[str, Any]) -> None:
         nonlocal child
@@ -66,7 +68,7 @@ async def ladder_process(settings: dict[str, Any]) -> AsyncIterator[LadderInfo]:
             await asyncio.sleep(_LOOK_SECONDS)
             if (status := child.popen.poll()) is not None:
                 log.error("The ladder %s. Starting it again.", system.describe_exit(status))
-                child = _Child(again)
+                child = _Child(again, logs)
                 try:
                     await child.ready()
                 except MadangError as error:
@@ -77,7 +79,7 @@ async def ladder_process(settings: dict[str, Any]) -> AsyncIterator[LadderInfo]:
         info = await child.ready()
         same_places = {"port": urlsplit(f"//{info.address}").port, "admin_token": info.admin_token}
         if settings.get("web_port") == 0:
-            same_places["web_port"] = urlsplit(info.web).port
+            same_places["web_port"] = info.web_port
         keeper = asyncio.create_task(keep_alive(settings | same_places))
         yield info
     finally:

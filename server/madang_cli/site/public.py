@@ -2,13 +2,15 @@
 
 import socket
 from dataclasses import dataclass
+from ipaddress import ip_address, ip_network
 from urllib.parse import urlsplit
 
 from madang.endpoint import DEFAULT_PORT, Endpoint
 from madang.errors import UsageError, quoted
+from madang_arena.serving.door import Network
 from madang_arena.serving.server import join_address
 
-EVERY_ADDRESS = ("0.0.0.0", "::")
+_EVERY_ADDRESS = ("0.0.0.0", "::")
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,29 @@ class Public:
             return f"https://{url.netloc}"
         if not (port or self.url):
             return ""
-        name = url.hostname or (socket.gethostname() if host in EVERY_ADDRESS else host)
-        return ("https://" if tls else "") + join_address(name, port or DEFAULT_PORT)
+        return ("https://" if tls else "") + join_address(self._name(host), port or DEFAULT_PORT)
+
+    def address_from_here(self, host: str, port: int, tls: bool) -> str:
+        if tls:  # It must be a name that the certificate has.
+            return f"https://{join_address(self._name(host), port)}"
+        return join_address("127.0.0.1" if host in _EVERY_ADDRESS else host, port)
+
+    def _name(self, host: str) -> str:
+        return urlsplit(self.url).hostname or (socket.gethostname() if host in _EVERY_ADDRESS else host)
+
+
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def proxy_networks(texts: list[str]) -> tuple[Network, ...]:
+    try:
+        return tuple(ip_network(text, strict=False) for text in texts)
+    except ValueError as error:
+        raise UsageError(f"--trusted-proxy takes an address such as 127.0.0.1 or 10.0.0.0/8: {error}.") from None
 
 
 def _is_origin(text: str) -> bool:

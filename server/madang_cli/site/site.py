@@ -1,6 +1,7 @@
 """Puts a site together, whole or by halves, and takes it down in order."""
 
 import asyncio
+import logging
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -12,11 +13,13 @@ from madang.endpoint import Endpoint
 from madang.errors import MadangError
 from madang_arena import system
 from madang_arena.serving import server as arena_server
-from madang_arena.serving.server import Arena, join_address
+from madang_arena.serving.server import Arena
 from madang_cli.remote import read_settings, write_settings
 from madang_cli.site.ladder_process import LadderInfo, ladder_process
-from madang_cli.site.logs import start_logging
-from madang_cli.site.public import EVERY_ADDRESS, Public
+from madang_cli.site.logs import LogSettings, start_logging
+from madang_cli.site.public import Public, is_loopback
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +34,10 @@ class Plan:
     ladder_address: str = ""
     """With only="arena"."""
     host_token: str = field(default_factory=lambda: secrets.token_urlsafe(32), repr=False)
+    ca: str = ""
+    """A private CA's file: for commands on this machine, and for the arena's way to the ladder."""
     drain_seconds: float = 0
+    logs: LogSettings = field(default_factory=LogSettings)
 
 
 @dataclass(frozen=True)
@@ -41,13 +47,24 @@ class Site:
     web: str
     admin_token: str = field(repr=False)
     public_address: str
+    ca: str
 
 
 def run_site(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
     """Serves until `work` returns or a signal comes. A second signal does not wait for matches to finish."""
-    start_logging()
+    start_logging(plan.logs, plan.only or "arena")
+    _warn_of_plain_text(plan)
     system.allow_many_files()
     system.run(_run(plan, work))
+
+
+def _warn_of_plain_text(plan: Plan) -> None:
+    if not (plan.arena.tls or plan.arena.proxies or is_loopback(plan.arena.host)):
+        log.warning(
+            "Serving plain text on %s: whoever is on the network's path can read tokens and cards. "
+            "Give --tls-cert and --tls-key, or name a proxy that serves TLS with --trusted-proxy.",
+            plan.arena.host,
+        )
 
 
 async def _run(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
@@ -82,14 +99,14 @@ async def _running(plan: Plan) -> AsyncIterator[tuple[Site, Arena | None]]:
     arena = None if plan.only == "ladder" else Arena(plan.arena)
     async with AsyncExitStack() as stack:
         if plan.only == "arena":
-            ladder = LadderInfo(plan.ladder_address, web="", admin_token="")
+            ladder = LadderInfo(plan.ladder_address)
         else:
-            ladder = await stack.enter_async_context(ladder_process(_ladder_settings(plan, arena)))
+            ladder = await stack.enter_async_context(ladder_process(_ladder_settings(plan, arena), plan.logs))
         port = arena.port if arena else int(ladder.address.rpartition(":")[2])
-        address = join_address("127.0.0.1" if host in EVERY_ADDRESS else host, port)
-        site = Site(address, ladder.web, ladder.admin_token, _public_address(plan, arena))
+        address = plan.public.address_from_here(host, port, tls=bool(plan.arena.tls))
+        site = Site(address, ladder.web, ladder.admin_token, _public_address(plan, arena), plan.ca)
         if arena:
-            await stack.enter_async_context(arena.serving(Endpoint(ladder.address, plan.host_token)))
+            await stack.enter_async_context(arena.serving(Endpoint(ladder.address, plan.host_token, plan.ca)))
         if plan.only != "arena":
             write_settings(plan.data / "server.json", vars(site))
         yield site, arena
@@ -102,13 +119,15 @@ def _ladder_settings(plan: Plan, arena: Arena | None) -> dict[str, Any]:
         "host_token": plan.host_token,
         "admin_token": read_settings(plan.data / "server.json").get("admin_token"),
         "web_host": host,
+        "web_tls": plan.arena.tls,
+        "proxies": tuple(map(str, plan.arena.proxies)),
         "public_url": plan.public.url,
         "public_address": _public_address(plan, arena),
     }
     if not arena:
-        settings |= {"host": host, "port": plan.arena.port}
+        settings |= {"host": host, "port": plan.arena.port, "tls": plan.arena.tls}
     return settings | plan.ladder
 
 
 def _public_address(plan: Plan, arena: Arena | None) -> str:
-    return plan.public.address_for_bots(plan.arena.host, arena.port if arena else None, tls=False)
+    return plan.public.address_for_bots(plan.arena.host, arena.port if arena else None, tls=bool(plan.arena.tls))

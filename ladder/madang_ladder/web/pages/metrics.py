@@ -1,0 +1,20 @@
+"""/metrics, for Prometheus."""
+
+from starlette.responses import Response
+from starlette.routing import Route
+
+from madang_ladder.actions import accounts
+from madang_ladder.web.visit import Visit, get
+
+
+def routes() -> list[Route]:
+    return [get("/metrics", _metrics, role="")]
+
+
+def _metrics(visit: Visit) -> Response:
+    site, request = visit.site, visit.request
+    if site.settings.private and not visit.caller.has("staff"):
+        token = request.headers.get("authorization", "").partition(" ")[2].strip()
+        with site.gate.signing_in(request.client.host if request.client else "", token):
+            accounts.authenticate(site, token).require("staff")
+    return Response(site.metrics.page(), media_type="text/plain; version=0.0.4")
