@@ -7,11 +7,11 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import orjson
-from madang.v1.ladder_pb2 import ListMatchesRequest
-from madang.v1.ladder_pb2_grpc import LadderServiceStub
 
 from madang.endpoint import Endpoint
 from madang.errors import UsageError, unknown
+from madang.v1.ladder_pb2 import ListMatchesRequest
+from madang.v1.ladder_pb2_grpc import LadderServiceStub
 from madang_arena.lab.export import rows
 from madang_cli.line_files import replacing
 from madang_cli.record_files import checked, read_records
