@@ -25,5 +25,13 @@ class DatabaseError(MadangError):
     """The database is out of reach or full. Nothing was changed, and the same call may work later."""
 
 
+class StandingByError(DatabaseError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Another ladder process leads this database. This one stands by, changes nothing, "
+            "and takes over when the other stops."
+        )
+
+
 def not_found(kind: str, name: str, choices: Iterable[str]) -> NotFoundError:
     return NotFoundError(str(unknown(kind, name, choices)))

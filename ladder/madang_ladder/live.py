@@ -44,6 +44,7 @@ class Live:
         self._dispatcher = dispatcher
         self._loop = asyncio.get_running_loop()
         self._link: Link | None = None
+        self.fleet: Link | None = None
         self._watches: dict[str, Watch] = {}
         self._stepped: asyncio.Event | None = None
         dispatcher.after_step.append(self._after_step)
@@ -88,8 +89,8 @@ class Live:
             watch.tell_viewers()
 
     def _send(self, frame: host_pb2.HostResponse) -> None:
-        if self._link:
-            self._link.send(frame)
+        for link in filter(None, (self._link, self.fleet)):
+            link.send(frame)
 
     def _after_step(self) -> None:
         if self._watches or self._stepped:

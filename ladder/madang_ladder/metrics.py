@@ -1,6 +1,5 @@
 """What /metrics shows. Figures about matches are read from the database when asked for, so play pays nothing."""
 
-import asyncio
 import threading
 import time
 from contextlib import suppress
@@ -17,8 +16,6 @@ from madang_ladder.store.schema import matches, pending, records, seats
 
 _SAMPLED_MATCHES = 50
 _STALE_SECONDS = 30
-_LOOK_SECONDS = 0.1
-_LAG_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 _MOVE_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
@@ -28,18 +25,15 @@ class Metrics:
         self._lock = threading.Lock()
         self._counted = 0
         self._arena_text, self._arena_until = b"", 0.0
-        self._registry = here = CollectorRegistry()
+        self.registry = here = CollectorRegistry()
         ProcessCollector("madang_ladder", registry=here)
         self.refusals = Counter("madang_rate_limited", "Requests refused for coming too often.", registry=here)
-        self._lag = Histogram(
-            "madang_ladder_event_loop_lag_seconds", "How late a timer fires.", buckets=_LAG_BUCKETS, registry=here
-        )
         self._moves = Histogram(
             "madang_move_seconds", "Moves' times, from a sample of matches.", buckets=_MOVE_BUCKETS, registry=here
         )
         self._matches = Counter("madang_matches", "Matches stored.", registry=here)
         voids = Counter("madang_void_matches", "Matches that were begun and gave no result.", registry=here)
-        dispatcher.on_voids = voids.inc  # type: ignore[attr-defined, unused-ignore]
+        dispatcher.on_voids = voids.inc
         self._strikes = Counter("madang_strikes", "Late and illegal moves.", registry=here)
         self._forfeits = Counter("madang_forfeits", "Seats forfeited.", registry=here)
         self._queued = Gauge("madang_queued_matches", "Matches that are drawn and wait to start.", registry=here)
@@ -48,6 +42,7 @@ class Metrics:
         for name, meaning, read in (
             ("madang_running_matches", "Matches in play.", lambda: len(dispatcher.in_play)),
             ("madang_arena_linked", "1 while an arena is linked.", lambda: dispatcher.floor.hello is not None),
+            ("madang_hosted_slots", "Of the workers, or else the arena.", lambda: _slots(dispatcher)),
             ("madang_play_paused", "1 while trouble pauses all play.", lambda: bool(dispatcher.trouble)),
         ):
             Gauge(name, meaning, registry=here).set_function(read)
@@ -59,12 +54,6 @@ class Metrics:
     def hear_arena(self, text: bytes) -> None:
         self._arena_text, self._arena_until = text, time.monotonic() + _STALE_SECONDS
 
-    async def watch_loop(self) -> None:
-        while True:
-            due = time.perf_counter() + _LOOK_SECONDS
-            await asyncio.sleep(_LOOK_SECONDS)
-            self._lag.observe(max(0, time.perf_counter() - due))
-
     def page(self) -> bytes:
         """It blocks."""
         with self._lock:
@@ -74,7 +63,7 @@ class Metrics:
                 self._count_queue(db)
                 answered = True
             self._database_up.set(answered)
-            return generate_latest(self._registry) + (self._arena_text if time.monotonic() < self._arena_until else b"")
+            return generate_latest(self.registry) + (self._arena_text if time.monotonic() < self._arena_until else b"")
 
     def _count_matches(self, db: Connection) -> None:
         first, last = self._counted + 1, _last_number(db)
@@ -96,6 +85,10 @@ class Metrics:
         queued, aside = db.execute(counts).one()
         self._queued.set(queued)
         self._aside.set(aside)
+
+
+def _slots(dispatcher: Dispatcher) -> int:
+    return pool.hosted_slots if (pool := dispatcher.floor.pool) else 0
 
 
 def _last_number(db: Connection) -> int:

@@ -14,6 +14,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from madang.errors import MadangError
 from madang.v1 import host_pb2_grpc, ladder_pb2_grpc, metrics_pb2_grpc, submissions_pb2_grpc
 from madang_ladder.actions import accounts, ladders
+from madang_ladder.fleet import Fleet
 from madang_ladder.retention import keep_sweeping
 from madang_ladder.rpc.host_service import HostService
 from madang_ladder.rpc.ladder_service import LadderService
@@ -24,20 +25,13 @@ from madang_ladder.store.database import Database, database_url
 from madang_ladder.uploads.archives import clear_drafts
 from madang_ladder.uploads.checks import Checker
 from madang_ladder.web.app import serving
+from madang_net.broker import Broker
+from madang_net.lag import watch_lag
+from madang_net.rpc import join_address, listen, server_options
 
 __all__ = ["Running", "Settings", "running"]
 
-_OPTIONS = [
-    ("grpc.so_reuseport", 0),  # Else a second server would share the port without a word.
-    ("grpc.max_receive_message_length", 64 << 20),
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.keepalive_timeout_ms", 60_000),
-    ("grpc.server.max_pending_requests", 8192),  # After a restart, all bots ask to be admitted at once.
-    ("grpc.server.max_pending_requests_hard_limit", 16_384),
-    ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
-]
+_OPTIONS = server_options(longest_message=64 << 20, dead_after_seconds=30)
 _STOP_SECONDS = 1
 _LOCK_SECONDS = 3  # The ladder of a server that was killed takes a moment to notice, and to let go.
 
@@ -63,17 +57,21 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
         site = Site(settings, database)
         admin_token = await asyncio.to_thread(_prepare, site)
 
-        host = HostService(site)
+        fleet = Fleet(site, Broker(settings.broker)) if settings.broker else None
+        host = HostService(site, fleet)
         await _add_services(server, site, host)
-        address = _bind(server, settings)
+        address = join_address(settings.host, listen(server, settings.host, settings.port, settings.tls))
+        if settings.worker_port is not None:
+            listen(server, settings.web_host, settings.worker_port, settings.web_tls, "--worker-port")
         await server.start()
         stack.push_async_callback(server.stop, _STOP_SECONDS)
         stack.callback(host.close)
-        for chore in (Checker(site).run(), keep_sweeping(site), site.metrics.watch_loop()):
+        chores = [Checker(site).run(), keep_sweeping(site), watch_lag("madang_ladder", site.metrics.registry)]
+        for chore in [*chores, fleet.run()] if fleet else chores:
             stack.callback(asyncio.create_task(chore).cancel)
-        for worker in (site.standings, site.dispatcher):
-            worker.start()
-            stack.push_async_callback(asyncio.to_thread, worker.stop)
+        for thread in (site.standings, site.dispatcher):
+            thread.start()
+            stack.push_async_callback(asyncio.to_thread, thread.stop)
         if settings.web_port is not None:
             await stack.enter_async_context(serving(site))
         yield Running(address, site.web, admin_token, site)
@@ -115,16 +113,3 @@ def _data_folder(data: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
-
-
-def _bind(server: grpc.aio.Server, settings: Settings) -> str:
-    host, port = f"[{settings.host}]" if ":" in settings.host else settings.host, settings.port
-    try:
-        if settings.tls:
-            chain, key = (path.read_bytes() for path in settings.tls)
-            return f"{host}:{server.add_secure_port(f'{host}:{port}', grpc.ssl_server_credentials([(key, chain)]))}"
-        return f"{host}:{server.add_insecure_port(f'{host}:{port}')}"
-    except RuntimeError:
-        raise MadangError(
-            f"Cannot listen on {host}:{port}: it is in use, or no address of this machine. Choose another with --port."
-        ) from None

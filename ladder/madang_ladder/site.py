@@ -42,6 +42,8 @@ class Settings:
     """A URL. By default it is SQLite, in the data folder."""
     broker: str | None = field(default=None, repr=False)
     """A URL. With one, workers play the hosted matches and check the uploads."""
+    worker_port: int | None = None
+    """One more gRPC port, on `web_host` and with `web_tls`, for when `host` is only the arena's way in."""
     config: Path | None = None
     public_address: str = ""
     public_url: str = ""

@@ -8,7 +8,8 @@ from typer import Option
 
 _PUBLIC = "Serving other machines"
 _LIMITS = "Limits and logs"
-_APART = "Running the halves apart"
+_APART = "Running the parts apart"
+_SHORTEST_HOST_TOKEN = 16
 
 
 class Half(StrEnum):
@@ -37,6 +38,8 @@ Broker = Annotated[
     str | None, Option(envvar="MADANG_BROKER", metavar="URL", help="Valkey or Redis, to give matches to workers.")
 ]
 
+WorkerPort = Annotated[int, Option(min=1, max=65535, help="With --broker, where workers find the ladder.")]
+DrainSeconds = Annotated[float, Option(min=0, help="How long matches may play on once told to stop.")]
 PublicUrl = Annotated[
     str,
     Option(envvar="MADANG_PUBLIC_URL", metavar="URL", help="The web site, as users reach it.", rich_help_panel=_PUBLIC),
@@ -75,9 +78,14 @@ LogFormat = Annotated[Format, Option(envvar="MADANG_LOG_FORMAT", help="Of its ow
 LogLevel = Annotated[Level, Option(envvar="MADANG_LOG_LEVEL", help="The least that it logs.", rich_help_panel=_LIMITS)]
 
 Only = Annotated[Half | None, Option(help="Run one half.", rich_help_panel=_APART)]
-LadderAddress = Annotated[
-    str, Option(metavar="HOST:PORT", help="Where the arena finds the ladder.", rich_help_panel=_APART)
-]
+LadderAddress = Annotated[str, Option(metavar="HOST:PORT", help="Where the ladder is.", rich_help_panel=_APART)]
 HostToken = Annotated[
-    str, Option(envvar="MADANG_HOST_TOKEN", help="A secret that the halves share.", rich_help_panel=_APART)
+    str, Option(envvar="MADANG_HOST_TOKEN", help="A secret that the parts share.", rich_help_panel=_APART)
 ]
+
+
+def check_host_token(token: str) -> None:
+    from madang.errors import UsageError
+
+    if len(token) < _SHORTEST_HOST_TOKEN:
+        raise UsageError(f"Set MADANG_HOST_TOKEN to one secret of {_SHORTEST_HOST_TOKEN} or more characters for all.")

@@ -28,7 +28,7 @@ async def status_of(stage, method, user):
 
 @pytest.mark.parametrize("private", [False, True])
 async def test_each_call_is_for_the_roles_that_the_protocol_names(tmp_path, private):
-    async with Stage(tmp_path, private=private) as stage:
+    async with Stage(tmp_path, private=private, failed_sign_ins_a_minute=0) as stage:
         await stage.token("ada")
         stage.tokens["tom"] = (await stage.call("AddUser", name="tom", role="staff")).token
         methods = ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].methods

@@ -113,6 +113,7 @@ def test_a_record_comes_back_from_the_store_byte_for_byte():
     assert unpack_record(pack_record(record)) == orjson.dumps(record)
 
 
+@pytest.mark.parametrize("database", [None])
 async def test_a_match_of_four_seats_takes_under_4_kb_with_all_its_rows_and_indexes(stage):
     game, chance, scripted = find_game("no-thanks"), random.Random(0), stage.arena.outcome
 

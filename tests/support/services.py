@@ -44,7 +44,7 @@ def kill_family(process):
     wait_for(lambda: all(map(is_gone, family)), "killed processes to go")
 
 
-def _program(*names):
+def program(*names):
     """Skips the test where it is missing, except in CI. Debian keeps PostgreSQL's programs off the path."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     path = os.pathsep.join([os.environ.get("PATH", ""), *map(str, debian)])
@@ -135,13 +135,13 @@ class Postgres(_Service):
 
     def _set_up(self):
         flags = ["--username=madang", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync"]
-        assert self._run([_program("initdb"), "--pgdata=data", *flags]).wait() == 0, self.output()
+        assert self._run([program("initdb"), "--pgdata=data", *flags]).wait() == 0, self.output()
 
     def _command(self):
         # What is written outlives a killed process without fsync, which is only for the machine's own death.
         settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off", "shared_buffers=32MB"]
         settings.append("dynamic_shared_memory_type=mmap")
-        return [_program("postgres"), "-D", "data", "-p", self.port, *(f"--{setting}" for setting in settings)]
+        return [program("postgres"), "-D", "data", "-p", self.port, *(f"--{setting}" for setting in settings)]
 
 
 class Redis(_Service):
@@ -158,4 +158,4 @@ class Redis(_Service):
         return False
 
     def _command(self):
-        return [_program("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", self.port, "--save", ""]
+        return [program("redis-server", "valkey-server"), "--bind", "127.0.0.1", "--port", self.port, "--save", ""]

@@ -19,6 +19,7 @@ class Site:
         self.flags = [str(flag) for flag in flags]
         self.env = {**os.environ, **(env or {})}
         self.port = 0
+        self.command, self.saved_in = MADANG, lambda: self.data
         self._spawned = []
         folder.mkdir(parents=True, exist_ok=True)
 
@@ -35,13 +36,15 @@ class Site:
         if hasattr(self, "channel"):
             self.channel.close()
 
+    def arguments(self):
+        return ["serve", "--data", self.data, "--port", self.port, "--web-port", 0, "--drain-seconds", 0, *self.flags]
+
     def start(self):
         """Again after `kill` or `stop`, on the same port."""
-        flags = ["--data", self.data, "--port", self.port, "--web-port", 0, "--drain-seconds", 0, *self.flags]
-        self.process = self.spawn("serve", *flags)
+        self.process = self.spawn(*self.arguments(), command=self.command)
         wait_for(lambda: "is serving" in self.process.output() or self.process.poll() is not None, self.process.output)
         assert self.process.poll() is None, self.process.output()
-        saved = json.loads((self.data / "server.json").read_text())
+        saved = json.loads((self.saved_in() / "server.json").read_text())
         self.address, self.web, self.admin_token = saved["address"], saved["web"], saved["admin_token"]
         self.port = int(self.address.rpartition(":")[2])
         self.ca = saved["ca"]
@@ -66,7 +69,7 @@ class Site:
     def spawn(self, *arguments, token=None, command=MADANG):
         """A command in the background, until the site closes. `.output()` is all that it has printed."""
         log = self.folder / f"process-{len(self._spawned)}.log"
-        env = self.env if arguments[:1] == ("serve",) else self.as_user(token)
+        env = self.env if arguments[:1] in (("serve",), ("worker",)) else self.as_user(token)
         with log.open("wb") as file:
             argv = [*command, *map(str, arguments)]
             process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env)

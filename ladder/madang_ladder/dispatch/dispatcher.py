@@ -10,7 +10,7 @@ from sqlalchemy import Connection
 from madang.v1 import host_pb2
 from madang_ladder.dispatch.state import State
 from madang_ladder.dispatch.step import Attempt, Step
-from madang_ladder.errors import DatabaseError
+from madang_ladder.errors import DatabaseError, StandingByError
 from madang_ladder.standings import Standings
 from madang_ladder.store.database import Database
 
@@ -21,12 +21,12 @@ _LONGEST_SLEEP = 60  # The clock may be set, or the machine suspended.
 # A step costs more than a match does. So while many are in play, an outcome waits for company: for this share of
 # the time that a match takes, up to a limit that no bot notices.
 _LINGER_SHARE, _LONGEST_LINGER, _LINGER_FROM = 0.1, 0.06, 8
-_CHECK_OVER = (host_pb2.CHECK_STAGE_PASSED, host_pb2.CHECK_STAGE_FAILED, host_pb2.CHECK_STAGE_BROKEN)
+CHECK_OVER = (host_pb2.CHECK_STAGE_PASSED, host_pb2.CHECK_STAGE_FAILED, host_pb2.CHECK_STAGE_BROKEN)
 
 
 @dataclass(eq=False)
 class Link:
-    """One stream from the arena. `send` may be called from any thread."""
+    """The way to the arena, or to the fleet of workers. `send` may be called from any thread."""
 
     send: Callable[[host_pb2.HostResponse], None]
 
@@ -47,15 +47,21 @@ class Dispatcher:
         """By match id, as of the last commit. It is replaced, never changed."""
         self.trouble = ""
         """Why all play is paused."""
+        self.fleet_trouble = ""
+        """Why workers hear of no match."""
         self.after_step: list[Callable[[], None]] = []
         """Called in the dispatcher's thread after each commit, or failure."""
         self.on_check_report: list[Callable[[Connection, host_pb2.CheckReport], None]] = []
         """Called within a step's transaction, and with the same report again if that fails."""
+        self.on_voids: Callable[[int], None] = lambda count: None
         self._database, self._standings, self._now = database, standings, now
         self._state = State(standings)
         self.floor = self._state.floor
         """Only to read."""
         self._link: Link | None = None
+        self._fleet: Link | None = None
+        self._lent: set[str] = set()
+        """Commitments that the fleet holds."""
         self._change = threading.Condition()
         self._news = _News(urgent=True)
         self._stale = True
@@ -66,6 +72,10 @@ class Dispatcher:
         self._checks_sent: set[str] = set()
         self._match_seconds = 0.0
         self._thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
+
+    def use_fleet(self, fleet: Link) -> None:
+        """Before `start`. Its link never drops, and each of its hellos only says how many slots there now are."""
+        self._fleet, self.floor.workers = fleet, host_pb2.HostHello()
 
     def start(self) -> None:
         self._thread.start()
@@ -85,7 +95,7 @@ class Dispatcher:
             self._change.notify()
 
     def hear(self, link: Link, frame: host_pb2.HostRequest | None) -> None:
-        """A frame from the arena, or None when its link has ended."""
+        """A frame, or None when the link has ended."""
         with self._change:
             self._news.frames.append((link, frame))
             self._news.urgent |= frame is None or not frame.outcomes or frame.HasField("hello")
@@ -102,7 +112,7 @@ class Dispatcher:
     def waiting(self, ladder_id: int) -> str:
         """Why no match of that ladder can start, or nothing."""
         planner = self._state.planners.get(ladder_id)
-        return self.trouble or (planner.waiting if planner else "")
+        return self.trouble or (planner.waiting if planner else "") or self.fleet_trouble
 
     def _run(self) -> None:
         alarm, stopping = 0.0, False
@@ -125,7 +135,8 @@ class Dispatcher:
     def _complain(self, error: Exception) -> None:
         known = isinstance(error, DatabaseError)
         cause = str(error) if known else "The ladder has hit an error; see the server's log."
-        trouble = f"{cause} Play is paused, no result is lost, and it resumes by itself."
+        pause = "Play is paused, no result is lost, and it resumes by itself."
+        trouble = cause if isinstance(error, StandingByError) else f"{cause} {pause}"
         if trouble != self.trouble:
             log.error("%s", trouble, exc_info=None if known else error)
         self.trouble = trouble
@@ -148,40 +159,51 @@ class Dispatcher:
         self._stale |= news.changed
         self._checks |= {check.check_id: check for check in news.checks}
         for link, frame in news.frames:
-            if frame is not None and frame.HasField("hello"):
-                self._link, self._stale = link, True
-                self.floor.link(frame.hello, frame.presence, self._now())
-                self._state.given = set(frame.hello.held)
-                self._checks_sent.clear()
-            if link is not self._link:
-                continue
-            if frame is None:
-                self._link = None
-                self.floor.unlink()
+            if link is self._fleet and frame is not None:
+                self.floor.workers = frame.hello if frame.HasField("hello") else self.floor.workers
+                self._note_work(frame)
             else:
-                self.floor.draining |= frame.draining
-                for presence in frame.presence:
-                    self.floor.note(presence, self._now())
-                self._outcomes |= {outcome.commitment: outcome for outcome in frame.outcomes}
-                self._reports += frame.checks
-                for report in frame.checks:
-                    if report.stage in _CHECK_OVER:
-                        self._checks.pop(report.check_id, None)
-                        self._checks_sent.discard(report.check_id)
-            if (frame is None or frame.presence) and not self._stale:
-                self._state.review()
+                self._note_arena(link, frame)
+
+    def _note_arena(self, link: Link, frame: host_pb2.HostRequest | None) -> None:
+        if frame is not None and frame.HasField("hello"):
+            self._link, self._stale = link, True
+            self.floor.link(frame.hello, frame.presence, self._now())
+            self._state.given = set(frame.hello.held) | self._lent
+            if not self._fleet:
+                self._checks_sent.clear()
+        if link is not self._link:
+            return
+        if frame is None:
+            self._link = None
+            self.floor.unlink()
+        else:
+            self.floor.draining |= frame.draining
+            for presence in frame.presence:
+                self.floor.note(presence, self._now())
+            self._note_work(frame)
+        if (frame is None or frame.presence) and not self._stale:
+            self._state.review()
+
+    def _note_work(self, frame: host_pb2.HostRequest) -> None:
+        self._outcomes |= {outcome.commitment: outcome for outcome in frame.outcomes}
+        self._reports += frame.checks
+        for report in frame.checks:
+            if report.stage in CHECK_OVER:
+                self._checks.pop(report.check_id, None)
+                self._checks_sent.discard(report.check_id)
 
     def _step(self) -> float:
         """Returns the time of the next step, should nothing happen before."""
         state = self._state
-        with self._database.write() as db:
+        with self._database.lead() as db:
             step = Step(db, self._now())
             for report in self._reports:
                 for listener in self.on_check_report:
                     listener(db, report)
             with self._change:
                 # Writers say what they changed before they commit, so nothing is planned on a stale view.
-                self._stale |= self._news.changed or any(report.stage in _CHECK_OVER for report in self._reports)
+                self._stale |= self._news.changed or any(report.stage in CHECK_OVER for report in self._reports)
                 self._news.changed = False
             if loaded := self._stale:
                 state.load(step)
@@ -192,7 +214,8 @@ class Dispatcher:
             state.advance(step)
         self._stale = step.reload
         self._outcomes, self._reports = {}, []
-        self._send(step.frame)
+        self._send(step)
+        self.on_voids(step.voids)
         for season_id in grown | {planner.season.id for planner in state.planners.values() if loaded}:
             self._standings.want(season_id)
         for season_id, round_id in step.refits:
@@ -215,15 +238,27 @@ class Dispatcher:
         self.floor.checks = len(self._checks_sent)
         if self.floor.can_host and not self.floor.draining:
             unsent = [check for key, check in self._checks.items() if key not in self._checks_sent]
-            step.frame.checks.extend(unsent[: max(0, self.floor.hosted_room)])
+            step.frame.checks.extend(unsent[: max(0, self.floor.pool_room)])
             self.floor.checks = len(self._checks)
 
-    def _send(self, frame: host_pb2.HostResponse) -> None:
-        state = self._state
+    def _send(self, step: Step) -> None:
+        state, frame = self._state, step.frame
         state.given = (state.given - {receipt.commitment for receipt in frame.receipts}) | state.attempts.keys()
         self._checks_sent.update(check.check_id for check in frame.checks)
         self.in_play = {attempt.match.id: attempt for attempt in state.attempts.values()}
         if state.revoked:
             frame.revoked.extend(state.revoked & {presence.token_id for presence in self.floor.online.values()})
-        if self._link and frame.ListFields():
-            self._link.send(frame)
+        theirs = host_pb2.HostResponse(checks=frame.checks if self._fleet else ())
+        for attempt in step.started:
+            if self.floor.is_for_workers(attempt.players):
+                self._lent.add(attempt.commitment)
+                theirs.matches.append(attempt.spec)
+            else:
+                frame.matches.append(attempt.spec)
+        if self._fleet:
+            frame.ClearField("checks")
+            theirs.receipts.extend(receipt for receipt in frame.receipts if receipt.commitment in self._lent)
+            self._lent -= {receipt.commitment for receipt in theirs.receipts}
+        for link, its in (self._link, frame), (self._fleet, theirs):
+            if link and its.ListFields():
+                link.send(its)

@@ -21,13 +21,15 @@ class Floor:
     def __init__(self) -> None:
         self.hello: host_pb2.HostHello | None = None
         """The arena's, while it is linked."""
+        self.workers: host_pb2.HostHello | None = None
+        """With a broker: all the workers' hellos as one. Tables wait while it has no slots."""
         self.draining = False
         self.linked_at = 0.0
         self.online: dict[str, host_pb2.Presence] = {}
         self.resting: dict[str, float] = {}
         """By bot, until when it is drawn for no table."""
         self.checks = 0
-        """Hosted slots that checks have, or are waiting for."""
+        """Slots of the `pool` that checks have, or are waiting for."""
         self._left_at: dict[str, float] = {}
         self._returns: dict[str, list[float]] = {}
         self._taken = Counter[int]()
@@ -56,12 +58,23 @@ class Floor:
                 returns.clear()
 
     @property
+    def pool(self) -> host_pb2.HostHello | None:
+        """Who checks uploads, and plays the matches that need a core and no stream."""
+        return self.hello if self.workers is None else self.workers
+
+    @property
     def can_host(self) -> bool:
+        if self.workers is not None:
+            return self.hello is not None
         return bool(self.hello and self.hello.hosted_slots and not self.hello.hosting_refused)
 
     @property
-    def hosted_room(self) -> int:
-        return (self.hello.hosted_slots if self.hello else 0) - self._tables["hosted"] - self.checks
+    def pool_room(self) -> int:
+        taken = self._tables["hosted"] + (self._tables["mixed"] if self.workers is None else 0)
+        return (self.pool.hosted_slots if self.pool else 0) - taken - self.checks
+
+    def is_for_workers(self, players: Sequence[Version]) -> bool:
+        return self.workers is not None and _kind(players) == "hosted"
 
     @property
     def full(self) -> bool:
@@ -81,20 +94,27 @@ class Floor:
         if version.kind == "connected":
             presence = self.online.get(version.bot)
             return presence.slots if presence else 0
-        return self.hello.hosted_slots if self.hello and _needs_a_core(version) else 0
+        return self.pool.hosted_slots if self.pool and _needs_a_core(version) else 0
 
     def has_room(self, version: Version, seats: int = 1) -> bool:
         if version.kind != "connected":
-            return not _needs_a_core(version) or self.hosted_room > 0
+            return not _needs_a_core(version) or self.pool_room > 0
         # A house bot may have more seats at one table than it has slots. It then plays that table alone.
         taken = self._taken[version.id]
         return not taken or taken + seats <= self.slots(version)
 
     def fits(self, players: Sequence[Version]) -> bool:
         for version in players:
-            if not self.has_room(version, sum(other is version for other in players)):
+            if version.kind == "connected" and not self.has_room(version, sum(other is version for other in players)):
                 return False
-        return not self.full and (self._tables["house"] < _HOUSE_ONLY_TABLES or _kind(players) != "house")
+        kind = _kind(players)
+        if self.full or kind == "connected":
+            return not self.full
+        if kind == "house":
+            return self._tables[kind] < _HOUSE_ONLY_TABLES
+        if kind == "mixed" and self.workers is not None:  # Streams end at the arena, so no worker can play it.
+            return self._tables[kind] < (self.hello.hosted_slots if self.hello else 0)
+        return self.pool_room > 0
 
     def count(self, players: Sequence[Version], change: int) -> None:
         """1 when they sit down, and -1 when they get up."""
@@ -108,12 +128,13 @@ class Floor:
 
 
 def _kind(players: Sequence[Version]) -> str:
+    has_stream = any(version.kind == "connected" for version in players)
     if any(map(_needs_a_core, players)):
-        return "hosted"
-    return "connected" if any(version.kind == "connected" for version in players) else "house"
+        return "mixed" if has_stream else "hosted"
+    return "connected" if has_stream else "house"
 
 
 def _needs_a_core(version: Version) -> bool:
-    """Its match takes one of the arena's hosted slots."""
+    """Its match takes a hosted slot."""
     house = HOUSE_BOTS.get(version.name) if version.kind == "house" else None
     return house.thinks if house else version.kind == "hosted"

@@ -87,7 +87,7 @@ class Planner:
         if not waiting:
             self.tables.start_those_that_can(step)
             waiting = self._final.play(step) if self._final else self._play_season(step)
-        self.waiting = waiting
+        self.waiting = waiting or self._lack_of_workers()
         for round_ in list(self.tables.rounds.values()):
             self._end_if_done(step, round_)
 
@@ -99,6 +99,12 @@ class Planner:
         if self.set_aside >= MOST_SET_ASIDE:
             return f"{self.set_aside} matches kept breaking and are set aside. See why: madang admin broken"
         return ""
+
+    def _lack_of_workers(self) -> str:
+        if (workers := self._floor.workers) is None or workers.hosted_slots:
+            return ""
+        hosted = self.tables.crowded or any(version.kind == "hosted" for version in self.entrants.guests)
+        return "No worker is linked, so uploaded bots wait. Start one: madang worker" if hosted else ""
 
     def _plan_next_due(self) -> None:
         cron = self.ladder.settings.schedule

@@ -32,7 +32,7 @@ class State:
         self.attempts: dict[str, Attempt] = {}
         """By commitment."""
         self.given: set[str] = set()
-        """Commitments that the arena is known to hold. It changes only after a commit."""
+        """Commitments that the arena or the fleet is known to hold. It changes only after a commit."""
         self.revoked: set[str] = set()
         self._standings = standings
         self._by_season: dict[int, Planner] = {}
@@ -71,6 +71,7 @@ class State:
                 self._seat(Attempt(match, spec, players))
             elif not row.set_aside:
                 if row.commitment:
+                    step.voids += 1
                     db.execute(update(pending).where(pending.c.id == row.id).values(_NO_ATTEMPT))
                 planner.tables.queue.append(match)
 
@@ -86,9 +87,8 @@ class State:
             if result := results.read_result(attempt.match, outcome):
                 finished.append(result)
             else:
-                self._try_again(
-                    step, planner, attempt.match, outcome.void_reason or "Its record is damaged.", blameless
-                )
+                reason = outcome.void_reason or "Its record is damaged."
+                self._try_again(step, planner, attempt.match, reason, blameless or outcome.blameless)
         stored = results.store(step.db, finished, step.now) if finished else []
         step.reload |= len(stored) < len(finished)
         for result in stored:
@@ -113,7 +113,6 @@ class State:
         step.write()
         for attempt in step.started:
             self._seat(attempt)
-            step.frame.matches.append(attempt.spec)
 
     def review(self) -> None:
         """Has each ladder look again at who is there."""
@@ -125,6 +124,7 @@ class State:
         self._by_season[attempt.match.season_id].seated.update(Counter(attempt.match.lineup))
 
     def _try_again(self, step: Step, planner: Planner, match: Pending, reason: str, blameless: bool) -> None:
+        step.voids += 1
         match.breaks += not blameless
         aside = match.breaks >= MOST_BREAKS
         values = {"breaks": match.breaks, "set_aside": aside, "reason": reason[:1000].replace("\0", "")}

@@ -44,6 +44,8 @@ class Step:
     frame: host_pb2.HostResponse = field(default_factory=host_pb2.HostResponse)
     drawn: list[Pending] = field(default_factory=list)
     started: list[Attempt] = field(default_factory=list)
+    voids: int = 0
+    """Attempts that gave no result."""
     refits: list[tuple[int, int | None]] = field(default_factory=list)
     """Seasons to refit at once, each with the round that has ended, if one has."""
     reload: bool = False

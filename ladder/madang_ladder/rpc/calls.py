@@ -6,8 +6,7 @@ import hmac
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager, nullcontext
-from typing import Any, TypeAlias, TypeVar
-from urllib.parse import unquote
+from typing import Any, TypeVar
 
 import grpc
 
@@ -16,10 +15,10 @@ from madang_ladder.actions import accounts
 from madang_ladder.errors import DatabaseError, DeniedError, NotFoundError, TokenError
 from madang_ladder.gate import TooOftenError
 from madang_ladder.site import Caller, Site
+from madang_net.rpc import Context, bearer, header, peer
 
 log = logging.getLogger(__name__)
 
-Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
 Request = TypeVar("Request")
 Response = TypeVar("Response")
 S = TypeVar("S", bound="Service")
@@ -52,22 +51,16 @@ class Service:
 
     def address(self, context: Context) -> str:
         """The caller's IP address, for which the arena vouches when it relays a call."""
-        metadata = {key: str(value) for key, value in context.invocation_metadata() or ()}
-        if self.is_host_token(metadata.get("x-madang-host", "")):
-            return metadata.get("x-madang-peer", "")
-        return unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
+        vouched = any(map(self._is_host_token, header(context, "x-madang-host")))
+        return "".join(header(context, "x-madang-peer")) if vouched else peer(context)
 
-    def is_host_token(self, token: str) -> bool:
+    def require_host(self, context: Context) -> None:
+        if not self._is_host_token(bearer(context)):
+            raise TokenError("The host token is wrong. The ladder, its arena and its workers must have the same one.")
+
+    def _is_host_token(self, token: str) -> bool:
         right = self.site.settings.host_token
         return bool(right) and hmac.compare_digest(token.encode(errors="replace"), right.encode())
-
-
-def bearer(context: Context) -> str:
-    for key, value in context.invocation_metadata() or ():
-        if key == "authorization" and isinstance(value, str):
-            scheme, _, token = value.strip().partition(" ")
-            return token.strip() if scheme.lower() == "bearer" else value
-    return ""
 
 
 @asynccontextmanager

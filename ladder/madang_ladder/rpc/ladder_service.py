@@ -11,10 +11,11 @@ from madang_ladder.actions.rounds import RoundProgress
 from madang_ladder.errors import DatabaseError
 from madang_ladder.names import HOUSE
 from madang_ladder.rpc import messages
-from madang_ladder.rpc.calls import Context, Service, refusals, unary
+from madang_ladder.rpc.calls import Service, refusals, unary
 from madang_ladder.site import Caller
 from madang_ladder.store import lookup
 from madang_ladder.web.sessions import sign_in_link
+from madang_net.rpc import Context
 
 _REPORT_SECONDS = 0.2
 _HEARTBEAT_SECONDS = 2

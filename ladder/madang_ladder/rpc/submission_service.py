@@ -6,13 +6,14 @@ from contextlib import ExitStack
 
 from madang.errors import UsageError
 from madang.v1 import submissions_pb2 as pb
-from madang_ladder.rpc.calls import Context, Service, refusals, unary
+from madang_ladder.rpc.calls import Service, refusals, unary
 from madang_ladder.rpc.files import chunks_of
 from madang_ladder.site import Caller
 from madang_ladder.store.lookup import moment
 from madang_ladder.uploads import challenges, intake, limits, logs, versions
 from madang_ladder.uploads.archives import archive_path
 from madang_ladder.uploads.versions import VersionStatus
+from madang_net.rpc import Context
 
 _CHUNK_SECONDS = 60
 _LOOK_SECONDS = 0.2

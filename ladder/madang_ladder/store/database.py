@@ -1,8 +1,9 @@
 """Transactions, on SQLite or PostgreSQL. All of this blocks, so none of it runs on the event loop."""
 
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,24 @@ from alembic import command
 from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from filelock import FileLock, Timeout
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
 from madang.errors import MadangError, UsageError
-from madang_ladder.errors import DatabaseError
+from madang_ladder.errors import DatabaseError, StandingByError
 
 _WRITER_LOCK = 0x6D6164616E67  # "madang"
+_LEADER_LOCK = _WRITER_LOCK + 1
 _BUSY_SECONDS = 10
+_HEAD_START_SECONDS = 5
+"""After the database was away, the process that led has this long to lead again."""
+_POSTGRES = {
+    "connect_timeout": _BUSY_SECONDS,
+    # Without these, a network that falls silent would hold a query for a quarter of an hour.
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "tcp_user_timeout": 20_000,
+}
 _PRAGMAS = (
     "PRAGMA foreign_keys = ON",
     "PRAGMA synchronous = FULL",  # A result that a bot has seen outlives a power cut too.
@@ -45,6 +57,10 @@ class Database:
         self.sqlite = url.drivername == "sqlite"
         self.name = str(url.database) if self.sqlite else url.render_as_string(hide_password=True)
         self._writer = threading.Lock()
+        self._leading: Connection | None = None
+        self._standing_by = False
+        self._yield_until = 0.0
+        self._file_lock = FileLock(f"{url.database}.lock", blocking=False, thread_local=False) if self.sqlite else None
         try:
             self.engine = create_engine(
                 url,
@@ -52,7 +68,7 @@ class Database:
                 pool_size=8,
                 max_overflow=32,
                 pool_pre_ping=not self.sqlite,
-                connect_args={"timeout" if self.sqlite else "connect_timeout": _BUSY_SECONDS},
+                connect_args={"timeout": _BUSY_SECONDS} if self.sqlite else _POSTGRES,
             )
         except ImportError:
             raise MadangError("PostgreSQL needs a driver: install Madang with its extra [postgres].") from None
@@ -69,39 +85,108 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Connection]:
         """Commits at the end, or on an exception changes nothing. Do not nest."""
+        if self._standing_by:
+            raise StandingByError
         with self._writer, self._transaction() as db:
-            db.exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+            self._take_turn(db)
             yield db
 
-    def migrate(self) -> None:
-        """Brings the tables up to date. A database from a newer release is refused before anything is written."""
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
+    @contextmanager
+    def lead(self) -> Iterator[Connection]:
+        """As `write`, for the one process that may start matches. Any other gets `StandingByError`.
+
+        On PostgreSQL the lead is a lock of the very connection that writes, so it cannot be lost unnoticed.
+        """
+        with self._writer:
+            try:
+                with self._transaction(self._leading or self._take_lead()) as db:
+                    self._take_turn(db)
+                    yield db
+            finally:
+                if self._leading and self._leading.invalidated:
+                    self._resign()
+
+    def revision(self) -> str | None:
+        """The last migration that it has had. A database from a newer release is refused."""
         with self.read() as db:
             found = MigrationContext.configure(db).get_current_revision()
+        known = {script.revision for script in ScriptDirectory.from_config(_alembic()).walk_revisions()}
         if found is not None and found not in known:
             raise MadangError(f"The database {self.name} is from a newer release of Madang. Upgrade Madang to use it.")
+        return found
+
+    def migrate(self, to: str = "head") -> None:
+        """Brings the tables up to date. Nothing is written to a database that `revision` refuses."""
+        self.revision()
         if self.sqlite:
             with self._transaction() as db:
                 db.exec_driver_sql("PRAGMA journal_mode = WAL")
         with self.write() as db:
+            config = _alembic()
             config.attributes["connection"] = db
-            command.upgrade(config, "head")
+            command.upgrade(config, to)
 
     def close(self) -> None:
+        self._resign()
         self.engine.dispose()
 
-    @contextmanager
-    def _transaction(self) -> Iterator[Connection]:
+    def _take_turn(self, db: Connection) -> None:
+        db.exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
+
+    def _take_lead(self) -> Connection:
         try:
-            with self.engine.begin() as db:
-                yield db
-        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
-            raise  # Our own mistakes, which waiting does not mend.
-        except (exc.DBAPIError, exc.TimeoutError) as error:
-            cause = str(getattr(error, "orig", None) or "too many requests at once").splitlines()[0].rstrip(".")
-            raise DatabaseError(f"The database cannot be used: {cause}.") from error
+            with _failures():
+                self._leading = self.engine.connect()
+                won = time.monotonic() >= self._yield_until and self._lock_as_leader(self._leading)
+        except DatabaseError:
+            self._resign()
+            self._yield_until = time.monotonic() + _HEAD_START_SECONDS * self._standing_by
+            raise
+        self._standing_by = not won
+        if not won:
+            self._resign()
+            raise StandingByError
+        return self._leading
+
+    def _lock_as_leader(self, db: Connection) -> bool:
+        if self._file_lock:
+            with suppress(Timeout):
+                self._file_lock.acquire()
+            return self._file_lock.is_locked
+        with db.begin():
+            # The server must notice a leader whose machine is gone, or nobody could take over.
+            db.exec_driver_sql("SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5")
+            return bool(db.exec_driver_sql(f"SELECT pg_try_advisory_lock({_LEADER_LOCK})").scalar())
+
+    def _resign(self) -> None:
+        if leading := self._leading:
+            self._leading = None
+            leading.invalidate()  # Back in the pool, it would keep its lock.
+            leading.close()
+        if self._file_lock:
+            self._file_lock.release()
+
+    @contextmanager
+    def _transaction(self, connection: Connection | None = None) -> Iterator[Connection]:
+        with _failures(), nullcontext(connection) if connection else self.engine.connect() as db, db.begin():
+            yield db
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
+        raise  # Our own mistakes, which waiting does not mend.
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        cause = str(getattr(error, "orig", None) or "too many requests at once").splitlines()[0].rstrip(".")
+        raise DatabaseError(f"The database cannot be used: {cause}.") from error
+
+
+def _alembic() -> Config:
+    config = Config()
+    config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
+    return config
 
 
 def _set_up_sqlite(connection: Any, _: object) -> None:

@@ -21,8 +21,9 @@ from madang_ladder.errors import NotFoundError
 from madang_ladder.site import Site
 from madang_ladder.store.schema import users
 from madang_ladder.web.assets import STATIC
-from madang_ladder.web.pages import account, admin, bots, home, ladders, live, matches, play, rounds, versions
+from madang_ladder.web.pages import account, admin, bots, home, ladders, live, matches, metrics, play, rounds, versions
 from madang_ladder.web.visit import Visit, Web, get
+from madang_net.rpc import EVERY_ADDRESS, join_address
 
 _HEADERS = {
     "content-security-policy": (
@@ -33,14 +34,14 @@ _HEADERS = {
     "referrer-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
 }
-_EVERY_ADDRESS = ("0.0.0.0", "::")
 _STOP_SECONDS = 2
+_MOST_CONNECTIONS = 4096
 
 
 def make_app(web: Web) -> Starlette:
     # Windows takes media types from its registry, where scripts are often plain text.
     mimetypes.add_type("text/javascript", ".js")
-    pages = (home, ladders, rounds, bots, versions, live, matches, play, account, admin)
+    pages = (home, ladders, rounds, bots, versions, live, matches, play, account, admin, metrics)
     routes = [
         get("/healthz", _health, role=""),
         Mount("/static", StaticFiles(directory=STATIC)),
@@ -57,8 +58,10 @@ async def serving(site: Site) -> AsyncIterator[None]:
     """Serves on the settings' web host and port for as long as the block lasts, and sets `site.web`."""
     settings, web = site.settings, Web(site)
     with _listen(settings.web_host, settings.web_port or 0) as listener, web.threads:
-        host = socket.gethostname() if settings.web_host in _EVERY_ADDRESS else settings.web_host
-        own_url = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
+        host = socket.gethostname() if settings.web_host in EVERY_ADDRESS else settings.web_host
+        site.web_port = listener.getsockname()[1]
+        own_url = f"{'https' if settings.web_tls else 'http'}://{join_address(host, site.web_port)}"
+        chain, key = settings.web_tls or (None, None)
         site.web = settings.public_url.rstrip("/") or own_url
         config = uvicorn.Config(
             make_app(web),
@@ -68,6 +71,11 @@ async def serving(site: Site) -> AsyncIterator[None]:
             log_level="error",
             access_log=False,  # Addresses may hold sign-in links.
             server_header=False,
+            ssl_certfile=chain,
+            ssl_keyfile=key,
+            proxy_headers=bool(settings.proxies),
+            forwarded_allow_ips=list(settings.proxies),
+            limit_concurrency=_MOST_CONNECTIONS,
             timeout_graceful_shutdown=_STOP_SECONDS,
         )
         server = _Server(config)

@@ -20,6 +20,7 @@ from starlette.routing import Route
 from madang.errors import MadangError, UsageError, quoted
 from madang.version import __version__
 from madang_ladder.errors import DatabaseError, DeniedError, NotFoundError, TokenError
+from madang_ladder.gate import TooOftenError
 from madang_ladder.site import Caller, Site
 from madang_ladder.web import sessions, words
 from madang_ladder.web.assets import TEMPLATES
@@ -40,6 +41,7 @@ _REFUSALS = (
     (UsageError, 400, "That did not work"),
     (TokenError, 401, "Sign in first"),
     (DeniedError, 403, "Not allowed"),
+    (TooOftenError, 429, "Too many requests"),
     (DatabaseError, 503, "The database is out of reach"),
     (MadangError, 409, "Not possible now"),
 )
@@ -92,6 +94,7 @@ class Visit:
         self.site = self.web.site
         self.path = request.path_params
         self.query = request.query_params
+        self.address = request.client.host if request.client else ""
         self.caller = Caller()
         self.form: dict[str, str] = {}
         self.session = request.cookies.get(SESSION_COOKIE, "")
@@ -185,6 +188,7 @@ def _endpoint(handler: Handler, role: str | None, reads_form: bool) -> Callable[
     async def answer(visit: Visit) -> Response:
         if visit.session:
             visit.caller = await visit.web.run(sessions.caller_of, visit.site, visit.session)
+        visit.site.gate.count_request(visit.address, visit.caller.name, visit.caller.role)
         if needed := ("author" if role is None and visit.site.settings.private else role):
             if not visit.caller.role:
                 raise TokenError("Sign in to see this.")

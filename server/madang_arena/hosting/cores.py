@@ -5,13 +5,31 @@ import os
 import sys
 from collections import deque
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
+from itertools import islice
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock
+
+_reserved: dict[Path, BaseFileLock] = {}
 
 
-def choose_cores(wanted: int) -> list[int]:
-    """The numbers of that many cores, at most all there are. See `HostingSettings.cores` for 0."""
+def choose_cores(wanted: int, shared: Path) -> list[int]:
+    """That many cores, at most all there are; see `HostingSettings.cores` for 0.
+
+    Processes that share a folder prefer cores that none of the others has, and keep theirs until they end.
+    """
     every = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
-    return every[-wanted:] if wanted else every[len(every) > 2 :]
+    count = min(wanted, len(every)) or len(every) - (len(every) > 2)
+    free = list(islice((core for core in reversed(every) if _reserve(shared / str(core))), count))
+    return sorted([*free, *(core for core in reversed(every) if core not in free)][:count])
+
+
+def _reserve(path: Path) -> bool:
+    with suppress(OSError):  # Which `filelock.Timeout` is.
+        _reserved.setdefault(path, FileLock(path, blocking=False, thread_local=False)).acquire()
+        return True
+    return False
 
 
 class Claim:

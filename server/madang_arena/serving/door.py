@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Sequence
 from ipaddress import IPv4Network, IPv6Address, IPv6Network, ip_address
 from typing import Any, TypeAlias
-from urllib.parse import unquote
 
 import grpc
 
-Context: TypeAlias = "grpc.aio.ServicerContext[Any, Any]"
+from madang_net.rpc import Context, header, peer
+
 Network: TypeAlias = IPv4Network | IPv6Network
 
 FIRST_MESSAGE_SECONDS = 10
@@ -28,9 +28,8 @@ class Door:
 
     def address(self, context: Context) -> str:
         """The caller's IP address. A trusted proxy puts it last in x-forwarded-for; what comes before is hearsay."""
-        address = unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
-        hops = ",".join(str(value) for key, value in context.invocation_metadata() or () if key == "x-forwarded-for")
-        for hop in reversed(hops.split(",")):
+        address = peer(context)
+        for hop in reversed(",".join(header(context, "x-forwarded-for")).split(",")):
             try:
                 if not self._is_proxy(address):
                     break
@@ -66,10 +65,3 @@ class Door:
         ip = ip_address(address)
         ip = (ip.ipv4_mapped or ip) if isinstance(ip, IPv6Address) else ip
         return any(ip in network for network in self._proxies)
-
-
-def bearer(context: Context) -> str:
-    for key, value in context.invocation_metadata() or ():
-        if key == "authorization" and isinstance(value, str) and value.lower().startswith("bearer "):
-            return value[len("bearer ") :].strip()
-    return ""

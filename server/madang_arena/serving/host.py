@@ -47,6 +47,7 @@ class Host:
 
     async def drain(self, seconds: float) -> None:
         """Takes no more work, and gives what is running this long to finish and be stored."""
+        log.info("Stopping. Running matches have %g seconds to finish.", seconds)
         self._draining = True
         self._link.send(wire.HostRequest(draining=True))
         if self._tasks:
@@ -59,10 +60,13 @@ class Host:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def _greet(self) -> None:
+    def _hello(self) -> wire.HostHello:
         hello = self._seating.hello()
         hello.held.extend(self._attempts)
-        self._link.send(wire.HostRequest(hello=hello, presence=self._lobby.present(), draining=self._draining))
+        return hello
+
+    def _greet(self) -> None:
+        self._link.send(wire.HostRequest(hello=self._hello(), presence=self._lobby.present(), draining=self._draining))
         for attempt in self._attempts.values():
             attempt.shown = None
             if attempt.outcome:

@@ -1,4 +1,4 @@
-"""The arena's standing stream to the ladder. It comes back by itself, and then says what the arena holds."""
+"""An arena's or a worker's standing stream to the ladder. It comes back by itself, and then says what is held."""
 
 import asyncio
 import logging
@@ -64,7 +64,14 @@ class Link:
                 if error.code() == grpc.StatusCode.ABORTED:
                     raise MadangError("Another arena took this one's place at the ladder. Run only one.") from None
                 if error.code() in (grpc.StatusCode.UNAUTHENTICATED, grpc.StatusCode.PERMISSION_DENIED):
-                    raise MadangError("The ladder refused this arena. Give both one MADANG_HOST_TOKEN.") from None
+                    raise MadangError("The ladder refused the host token. Give all one MADANG_HOST_TOKEN.") from None
+                if error.code() == grpc.StatusCode.FAILED_PRECONDITION:
+                    raise MadangError(error.details() or "") from None
+                if error.code() == grpc.StatusCode.UNIMPLEMENTED:
+                    raise MadangError(
+                        f"{self._ladder.endpoint.server} is not a ladder's own port. "
+                        "Give that of serve --only ladder, or serve's --worker-port."
+                    ) from None
             finally:
                 self._queue = None
                 call.cancel()
@@ -72,7 +79,7 @@ class Link:
                     writer.cancel()
             if self.up.is_set():
                 self.up.clear()
-                log.warning("The link to the ladder at %s dropped. Matches play on.", self._ladder.endpoint.server)
+                log.warning("The link to the ladder at %s dropped. Linking again.", self._ladder.endpoint.server)
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def _write(self, call: Any, queue: list[HostRequest]) -> None:

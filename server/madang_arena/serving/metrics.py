@@ -1,30 +1,25 @@
 """The arena's own metrics, which it sends to the ladder. No move passes through any of this."""
 
 import asyncio
-import time
 from contextlib import suppress
 
 import grpc
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, generate_latest
+from prometheus_client import CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
 from madang.v1.metrics_pb2 import ReportMetricsRequest
 from madang.v1.metrics_pb2_grpc import MetricsServiceStub
 from madang_arena.serving.link import Ladder
 from madang_arena.serving.lobby import Lobby
+from madang_net.lag import watch_lag
 
 _PREFIX = "madang_arena"
 _REPORT_SECONDS = 2
-_LOOK_SECONDS = 0.1
-_LAG_BUCKETS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5)
 
 
 class Metrics:
     def __init__(self, lobby: Lobby) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(_PREFIX, registry=registry)
-        self._lag = Histogram(
-            f"{_PREFIX}_event_loop_lag_seconds", "How late a timer fires.", buckets=_LAG_BUCKETS, registry=registry
-        )
         self.streams_ended = Counter(
             f"{_PREFIX}_streams_ended", "Bots' streams that the arena ended or refused.", ["code"], registry=registry
         )
@@ -34,7 +29,7 @@ class Metrics:
 
     async def report_to(self, ladder: Ladder) -> None:
         stub = MetricsServiceStub(ladder.channel)
-        watcher = asyncio.create_task(self._watch_loop())
+        watcher = asyncio.create_task(watch_lag(_PREFIX, self._registry))
         try:
             while True:
                 report = ReportMetricsRequest(text=generate_latest(self._registry))
@@ -43,9 +38,3 @@ class Metrics:
                 await asyncio.sleep(_REPORT_SECONDS)
         finally:
             watcher.cancel()
-
-    async def _watch_loop(self) -> None:
-        while True:
-            due = time.perf_counter() + _LOOK_SECONDS
-            await asyncio.sleep(_LOOK_SECONDS)
-            self._lag.observe(max(0, time.perf_counter() - due))

@@ -11,10 +11,11 @@ from google.protobuf.message import DecodeError
 from madang.v1.arena_pb2 import Hello, PlayRequest
 from madang.v1.host_pb2 import AdmitRequest, AdmitResponse
 from madang_arena.seats.stream import ConnectedBot, Stream
-from madang_arena.serving.door import Context, Door, RefusalError, bearer
+from madang_arena.serving.door import Door, RefusalError
 from madang_arena.serving.link import LADDER_AWAY, Ladder
 from madang_arena.serving.lobby import Lobby
 from madang_arena.serving.metrics import Metrics
+from madang_net.rpc import Context, bearer
 
 Code = grpc.StatusCode
 

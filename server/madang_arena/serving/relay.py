@@ -7,9 +7,10 @@ from typing import Any
 
 import grpc
 
-from madang_arena.serving.door import Context, Door, RefusalError, bearer
+from madang_arena.serving.door import Door, RefusalError
 from madang_arena.serving.link import LADDER_AWAY, Ladder
 from madang_arena.serving.play_service import SERVICE
+from madang_net.rpc import Context, bearer
 
 MOST_OPEN_CALLS = 256
 """For one token, or for all who come from one address without any."""

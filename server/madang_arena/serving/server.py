@@ -7,7 +7,6 @@ import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -15,7 +14,6 @@ from grpc_reflection.v1alpha import reflection
 
 import madang.v1
 from madang.endpoint import Endpoint
-from madang.errors import MadangError
 from madang_arena.clock import ArenaTime
 from madang_arena.hosting import Hosting, HostingSettings
 from madang_arena.serving.door import Door, Network
@@ -26,22 +24,13 @@ from madang_arena.serving.metrics import Metrics
 from madang_arena.serving.play_service import SERVICE, PlayService
 from madang_arena.serving.relay import Relay, is_relayed
 from madang_arena.serving.seating import Seating
+from madang_net.rpc import Tls, listen, server_options
 
 _OPTIONS = [
-    ("grpc.so_reuseport", 0),  # Or two servers would share a port without a word.
-    ("grpc.keepalive_time_ms", 20_000),
-    ("grpc.keepalive_timeout_ms", 10_000),
-    ("grpc.http2.ping_timeout_ms", 10_000),  # Some releases of gRPC go by this, and wait a minute.
-    ("grpc.keepalive_permit_without_calls", 1),
-    ("grpc.http2.max_pings_without_data", 0),
-    ("grpc.http2.min_ping_interval_without_data_ms", 5000),
+    *server_options(longest_message=4 << 20, dead_after_seconds=10),
     ("grpc.max_concurrent_streams", 256),
-    ("grpc.max_receive_message_length", 4 << 20),
     ("grpc.server_handshake_timeout_ms", 20_000),
     ("grpc.max_connection_idle_ms", 300_000),  # With no call open. Clients connect again unasked.
-    # By default, calls are dropped at random once 1,000 wait, as they do when all bots return after a restart.
-    ("grpc.server.max_pending_requests", 8192),
-    ("grpc.server.max_pending_requests_hard_limit", 16_384),
 ]
 
 log = logging.getLogger(__name__)
@@ -51,33 +40,17 @@ log = logging.getLogger(__name__)
 class Settings:
     host: str = "127.0.0.1"
     port: int = 0
-    tls: tuple[Path, Path] | None = None
-    """A certificate chain and its key."""
+    tls: Tls | None = None
     proxies: tuple[Network, ...] = ()
     """Those whose word on a caller's address is taken."""
     hosting: HostingSettings = field(default_factory=HostingSettings)
-
-
-def join_address(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
 
 
 class Arena:
     def __init__(self, settings: Settings) -> None:
         """Takes the port, so that a refusal comes before anything else is started."""
         self._server = grpc.aio.server(options=_OPTIONS)
-        address = join_address(settings.host, settings.port)
-        try:
-            if settings.tls:
-                chain, key = (path.read_bytes() for path in settings.tls)
-                self.port = self._server.add_secure_port(address, grpc.ssl_server_credentials([(key, chain)]))
-            else:
-                self.port = self._server.add_insecure_port(address)
-        except RuntimeError:
-            raise MadangError(
-                f"Cannot listen on {address}: the port is in use, or the address is not this machine's. "
-                "Choose another with --port (0 picks a free one) or --host."
-            ) from None
+        self.port = listen(self._server, settings.host, settings.port, settings.tls)
         self._door = Door(settings.proxies)
         self._time = ArenaTime()
         self._hosting = Hosting(settings.hosting, lambda archive: self._ladder.fetch_archive(archive), self._time)
@@ -116,7 +89,6 @@ class Arena:
             yield
 
     async def drain(self, seconds: float) -> None:
-        log.info("Stopping. Running matches have %g seconds to finish.", seconds)
         await self._health.enter_graceful_shutdown()
         await self._host.drain(seconds)
 

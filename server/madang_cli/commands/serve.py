@@ -8,16 +8,16 @@ from typer import Option
 
 from madang_cli import flags, site_flags
 from madang_cli.commands import OPERATE, PLAY
+from madang_cli.hosted_flags import PANEL, HostedFlags, with_hosted_flags
 from madang_cli.site_flags import Format, Half, Level, Port, WebPort
 
 app = typer.Typer()
 
-_HOSTED = "Hosted bots"
-_SHORTEST_HOST_TOKEN = 16
-
 
 @app.command(rich_help_panel=OPERATE)
+@with_hosted_flags
 def serve(
+    hosted: HostedFlags,
     data: Annotated[Path, Option(envvar="MADANG_DATA", help="Where everything is stored.")] = flags.DEFAULT_DATA,
     host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Port = 50051,
@@ -25,9 +25,10 @@ def serve(
     config: Annotated[Path | None, Option(help="A TOML file that declares ladders.")] = None,
     private: Annotated[bool, Option("--private", help="Show results only to those signed in.")] = False,
     site_name: Annotated[str, Option(help="The name on the web pages.")] = "Madang",
-    drain_seconds: Annotated[float, Option(min=0, help="How long matches may play on once told to stop.")] = 20,
+    drain_seconds: site_flags.DrainSeconds = 20,
     database: site_flags.Database = None,
     broker: site_flags.Broker = None,
+    worker_port: site_flags.WorkerPort = 50052,
     public_url: site_flags.PublicUrl = "",
     public_address: site_flags.PublicAddress = "",
     tls_cert: site_flags.TlsCert = None,
@@ -39,28 +40,8 @@ def serve(
     keep_logs_days: site_flags.KeepLogsDays = 90,
     log_format: site_flags.LogFormat = Format.TEXT,
     log_level: site_flags.LogLevel = Level.WARNING,
-    upload_mb: Annotated[
-        int, Option(min=1, max=800, help="An upload's size. Unpacked, five times that.", rich_help_panel=_HOSTED)
-    ] = 100,
-    submissions_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=_HOSTED)] = 20,
-    challenge_matches_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=_HOSTED)] = 200,
-    trust_uploads: Annotated[
-        bool,
-        Option("--trust-uploads", help="Where no sandbox can start, run uploads without one.", rich_help_panel=_HOSTED),
-    ] = False,
-    bot_libraries: Annotated[
-        str, Option(help="Python packages that bots may import, with commas.", rich_help_panel=_HOSTED)
-    ] = "numpy",
-    bot_memory_mb: Annotated[int, Option(help="For a bot as a whole.", rich_help_panel=_HOSTED)] = 512,
-    bot_processes: Annotated[int, Option(help="Processes and threads of a bot.", rich_help_panel=_HOSTED)] = 128,
-    bot_disk_mb: Annotated[int, Option(help="A bot's scratch space.", rich_help_panel=_HOSTED)] = 64,
-    bot_cores: Annotated[int, Option(help="Bots that run at once. 0 goes by the cores.", rich_help_panel=_HOSTED)] = 0,
-    hosted_slots: Annotated[
-        int, Option(help="Matches at once. 0 is one for each bot core.", rich_help_panel=_HOSTED)
-    ] = 0,
-    build_memory_mb: Annotated[int, Option(help="For a build as a whole.", rich_help_panel=_HOSTED)] = 2048,
-    build_seconds: Annotated[int, Option(help="How long a build may take.", rich_help_panel=_HOSTED)] = 300,
-    build_cache_mb: Annotated[int, Option(help="Disk for built bots.", rich_help_panel=_HOSTED)] = 4096,
+    submissions_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=PANEL)] = 20,
+    challenge_matches_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=PANEL)] = 200,
     only: site_flags.Only = None,
     ladder_address: site_flags.LadderAddress = "",
     host_token: site_flags.HostToken = "",
@@ -68,9 +49,7 @@ def serve(
     """Run the arena, the ladder and the web site."""
     import secrets
 
-    from madang import archive
     from madang.errors import UsageError
-    from madang_arena.hosting import HostingSettings
     from madang_arena.serving.server import Settings
     from madang_cli.site.announce import announce
     from madang_cli.site.logs import LogSettings
@@ -78,28 +57,13 @@ def serve(
     from madang_cli.site.site import Plan, run_site
     from madang_cli.site.tls import certificate
 
-    if (only or host_token) and len(host_token) < _SHORTEST_HOST_TOKEN:
-        raise UsageError(f"Set MADANG_HOST_TOKEN to one secret of {_SHORTEST_HOST_TOKEN} or more characters for all.")
+    if only or broker or host_token:
+        site_flags.check_host_token(host_token)
     if (only == Half.ARENA) != bool(ladder_address):
         raise UsageError("--only arena and --ladder-address HOST:PORT go together.")
     host_token = host_token or secrets.token_urlsafe(32)
     tls, proxies = certificate(tls_cert, tls_key), proxy_networks(trusted_proxy or [])
-    upload_limits = archive.Limits(size=upload_mb * archive.MB, unpacked=5 * upload_mb * archive.MB)
-    hosting = HostingSettings(
-        archive_limits=upload_limits,
-        cache=data.resolve() / "cache",
-        hidden=tuple(path.resolve() for path in (data, config, tls_key) if path),
-        trust_uploads=trust_uploads,
-        libraries=tuple(bot_libraries.replace(",", " ").split()),
-        memory_mb=bot_memory_mb,
-        processes=bot_processes,
-        disk_mb=bot_disk_mb,
-        cores=bot_cores,
-        slots=hosted_slots,
-        build_memory_mb=build_memory_mb,
-        build_seconds=build_seconds,
-        cache_mb=build_cache_mb,
-    )
+    hosting = hosted.settings(data, config, tls_key)
     plan = Plan(
         data=data,
         arena=Settings(host=host, port=port, tls=tls, proxies=proxies, hosting=hosting),
@@ -107,10 +71,11 @@ def serve(
             "web_port": web_port,
             "database": database,
             "broker": broker,
+            "worker_port": worker_port if broker and not only else None,
             "config": config,
             "private": private,
             "site_name": site_name,
-            "upload_limits": upload_limits,
+            "upload_limits": hosting.archive_limits,
             "submissions_a_day": submissions_a_day,
             "challenge_matches_a_day": challenge_matches_a_day,
             "requests_a_minute": requests_a_minute,

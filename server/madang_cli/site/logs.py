@@ -47,8 +47,7 @@ class Formatter(logging.Formatter):
         return _SECRETS.sub(lambda found: found[found.lastindex or 0] + _HIDDEN, text)
 
 
-def start_logging(settings: LogSettings | None = None, process: str = "worker") -> None:
-    settings = settings or LogSettings()
+def start_logging(settings: LogSettings, process: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(Formatter(settings, process))
     logging.basicConfig(level=logging.WARNING, handlers=[handler])

@@ -8,9 +8,7 @@ from urllib.parse import urlsplit
 from madang.endpoint import DEFAULT_PORT, Endpoint
 from madang.errors import UsageError, quoted
 from madang_arena.serving.door import Network
-from madang_arena.serving.server import join_address
-
-_EVERY_ADDRESS = ("0.0.0.0", "::")
+from madang_net.rpc import EVERY_ADDRESS, join_address
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,10 @@ class Public:
     def address_from_here(self, host: str, port: int, tls: bool) -> str:
         if tls:  # It must be a name that the certificate has.
             return f"https://{join_address(self._name(host), port)}"
-        return join_address("127.0.0.1" if host in _EVERY_ADDRESS else host, port)
+        return join_address("127.0.0.1" if host in EVERY_ADDRESS else host, port)
 
     def _name(self, host: str) -> str:
-        return urlsplit(self.url).hostname or (socket.gethostname() if host in _EVERY_ADDRESS else host)
+        return urlsplit(self.url).hostname or (socket.gethostname() if host in EVERY_ADDRESS else host)
 
 
 def is_loopback(host: str) -> bool:

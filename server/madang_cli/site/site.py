@@ -1,6 +1,5 @@
 """Puts a site together, whole or by halves, and takes it down in order."""
 
-import asyncio
 import logging
 import secrets
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -11,11 +10,11 @@ from typing import Any
 
 from madang.endpoint import Endpoint
 from madang.errors import MadangError
-from madang_arena import system
 from madang_arena.serving import server as arena_server
 from madang_arena.serving.server import Arena
 from madang_cli.remote import read_settings, write_settings
 from madang_cli.site.ladder_process import LadderInfo, ladder_process
+from madang_cli.site.lifetime import run_until_signalled, until_done_or_drained
 from madang_cli.site.logs import LogSettings, start_logging
 from madang_cli.site.public import Public, is_loopback
 
@@ -51,11 +50,10 @@ class Site:
 
 
 def run_site(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
-    """Serves until `work` returns or a signal comes. A second signal does not wait for matches to finish."""
+    """Serves until `work` returns or a signal comes."""
     start_logging(plan.logs, plan.only or "arena")
     _warn_of_plain_text(plan)
-    system.allow_many_files()
-    system.run(_run(plan, work))
+    run_until_signalled(_serve(plan, work))
 
 
 def _warn_of_plain_text(plan: Plan) -> None:
@@ -67,26 +65,12 @@ def _warn_of_plain_text(plan: Plan) -> None:
         )
 
 
-async def _run(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
-    async def serve() -> None:
-        async with _running(plan) as (site, arena):
-            working = asyncio.ensure_future(work(site))
-            try:
-                await asyncio.wait([working, *([arena.failure] if arena else [])], return_when="FIRST_COMPLETED")
-            except asyncio.CancelledError:
-                if arena:
-                    await arena.drain(plan.drain_seconds)
-                raise
-            finally:
-                working.cancel()
-                await asyncio.wait([working])
-            (arena.failure if arena and arena.failure.done() else working).result()
-
-    serving = asyncio.create_task(serve())
-    system.on_stop_signals(serving.cancel)
-    await asyncio.wait([serving])
-    if not serving.cancelled():
-        serving.result()
+async def _serve(plan: Plan, work: Callable[[Site], Awaitable[None]]) -> None:
+    async with _running(plan) as (site, arena):
+        if arena:
+            await until_done_or_drained(work(site), arena.failure, lambda: arena.drain(plan.drain_seconds))
+        else:
+            await work(site)
 
 
 @asynccontextmanager

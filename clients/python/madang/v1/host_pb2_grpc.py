@@ -67,6 +67,9 @@ class HostServiceServicer(object):
     def Host(self, request_iterator, context):
         """The arena's standing link. A new link replaces the old one, which ends with ABORTED. Matches play on while it is
         down, and the next link's first frame says what the arena holds.
+
+        A worker's link is the same call, with `HostHello.worker` set. There may be many. A worker is sent only what it
+        claims, and loses all that it holds when its link drops.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

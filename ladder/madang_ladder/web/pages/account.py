@@ -47,12 +47,13 @@ def _ask(visit: Visit, trouble: str = "") -> Response:
 def _sign_in(visit: Visit) -> Response:
     site, form = visit.site, visit.form
     try:
-        if "link" in form:
-            caller = sessions.spend_link(site, form["link"])
-        elif token := form.get("token", "").strip():
-            caller = accounts.authenticate(site, token)
-        else:
-            raise TokenError("Paste your token. The organiser has one for you.")
+        with site.gate.signing_in(visit.address, token := form.get("token", "").strip()):
+            if "link" in form:
+                caller = sessions.spend_link(site, form["link"])
+            elif token:
+                caller = accounts.authenticate(site, token)
+            else:
+                raise TokenError("Paste your token. The organiser has one for you.")
     except TokenError as error:
         return _ask(visit, str(error))
     visit.set_session(sessions.begin(site, caller))

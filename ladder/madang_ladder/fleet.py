@@ -1,0 +1,152 @@
+"""The workers, which the dispatcher sees as one link. Everything here belongs to the event loop.
+
+A job is a match or a check. It is offered through the broker, and goes to the first worker that claims it.
+"""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from madang.errors import MadangError
+from madang.v1 import host_pb2 as pb
+from madang_games.chance import commitment
+from madang_ladder.dispatch.dispatcher import CHECK_OVER, Link
+from madang_ladder.site import Site
+from madang_net.broker import Broker
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 2.0, 30.0
+"""Between offers of one job. The broker may have lost it, or given it to a worker that then died."""
+_LOOK_SECONDS = 1
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(eq=False)
+class _Job:
+    order: pb.HostResponse
+    """What its worker is sent."""
+    commitment: str = ""
+    """Empty for a check."""
+    worker: Link | None = None
+    offer_at: float = 0
+    pause: float = _FIRST_PAUSE
+
+
+class Fleet:
+    def __init__(self, site: Site, broker: Broker) -> None:
+        self._dispatcher, self._broker = site.dispatcher, broker
+        self._jobs: dict[str, _Job] = {}
+        self._workers: dict[Link, pb.HostHello] = {}
+        self._news = asyncio.Event()
+        loop = asyncio.get_running_loop()
+
+        def send(frame: pb.HostResponse) -> None:
+            loop.call_soon_threadsafe(self._take, frame)
+
+        self._link = site.live.fleet = Link(send)
+        site.dispatcher.use_fleet(self._link)
+
+    async def run(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), _LOOK_SECONDS)
+            self._news.clear()
+            now = time.monotonic()
+            due = {name: job for name, job in self._jobs.items() if not job.worker and job.offer_at <= now}
+            if due and self._workers:
+                await self._offer(due)
+
+    def hear(self, worker: Link, frame: pb.HostRequest | None) -> None:
+        """A worker's frame, or None when its link has ended."""
+        if frame is None:
+            self._lose(worker)
+            return
+        if frame.HasField("hello"):
+            log.info("Worker %s linked.", frame.hello.worker)
+            self._workers[worker] = frame.hello
+            worker.send(pb.HostResponse(receipts=[pb.Receipt(commitment=key) for key in frame.hello.held]))
+            for job in self._jobs.values():
+                job.offer_at = 0
+        if frame.draining:
+            self._workers[worker].hosted_slots = 0
+        if frame.draining or frame.HasField("hello"):
+            self._count_slots()
+        self._pass_on(worker, frame)
+        for name in frame.claims:
+            if (claimed := self._jobs.get(name)) and not claimed.worker and self._workers[worker].hosted_slots:
+                claimed.worker = worker
+                worker.send(claimed.order)
+            else:
+                worker.send(pb.HostResponse(declined=[name]))
+
+    async def _offer(self, jobs: dict[str, _Job]) -> None:
+        trouble = ""
+        try:
+            await asyncio.to_thread(self._broker.offer, list(jobs))
+        except MadangError as error:
+            trouble = f"{error} Uploaded bots wait, and play on by themselves."
+        else:
+            for job in jobs.values():
+                job.offer_at, job.pause = time.monotonic() + job.pause, min(2 * job.pause, _LONGEST_PAUSE)
+        if bool(trouble) != bool(self._dispatcher.fleet_trouble):
+            log.warning("%s", trouble or "The broker is back.")
+        self._dispatcher.fleet_trouble = trouble
+
+    def _take(self, frame: pb.HostResponse) -> None:
+        """From the dispatcher, and from those who watch."""
+        called_off = {receipt.commitment for receipt in frame.receipts}
+        for name, job in list(self._jobs.items()):
+            if job.commitment in called_off:
+                del self._jobs[name]
+                if job.worker:
+                    job.worker.send(pb.HostResponse(receipts=[pb.Receipt(commitment=job.commitment)]))
+        for spec in frame.matches:
+            self._jobs[spec.match_id] = _Job(pb.HostResponse(matches=[spec]), commitment(spec.seed))
+        for check in frame.checks:
+            self._jobs[check.check_id] = _Job(pb.HostResponse(checks=[check]))
+        for field in "watch", "unwatch":
+            for name in getattr(frame, field):
+                if watched := self._jobs.get(name):
+                    watched.order.watch[:] = [name] if field == "watch" else []
+                    if watched.worker:
+                        watched.worker.send(pb.HostResponse(**{field: [name]}))
+        self._news.set()
+
+    def _pass_on(self, worker: Link, frame: pb.HostRequest) -> None:
+        """Only what is that worker's to tell. No bot there waits for a result, so the receipt need not either."""
+        news = pb.HostRequest()
+        for outcome in frame.outcomes:
+            job = self._jobs.get(outcome.match_id)
+            if job and job.worker is worker and job.commitment == outcome.commitment:
+                del self._jobs[outcome.match_id]
+                news.outcomes.append(outcome)
+            worker.send(pb.HostResponse(receipts=[pb.Receipt(commitment=outcome.commitment)]))
+        for report in frame.checks:
+            if (job := self._jobs.get(report.check_id)) and job.worker is worker:
+                news.checks.append(report)
+                if report.stage in CHECK_OVER:
+                    del self._jobs[report.check_id]
+        if news.ListFields():
+            self._dispatcher.hear(self._link, news)
+
+    def _lose(self, worker: Link) -> None:
+        hello, ends = self._workers.pop(worker), pb.HostRequest()
+        stopped = not hello.hosted_slots
+        reason = f"Worker {hello.worker} {'stopped' if stopped else 'was lost'}."
+        log.log(logging.INFO if stopped else logging.WARNING, "%s", reason)
+        for name, job in self._jobs.items():
+            if job.worker is worker and job.commitment:
+                ends.outcomes.add(match_id=name, commitment=job.commitment, void_reason=reason, blameless=stopped)
+            elif job.worker is worker:
+                ends.checks.add(check_id=name, stage=pb.CHECK_STAGE_BROKEN, reason=reason)
+        self._count_slots()
+        self._pass_on(worker, ends)
+
+    def _count_slots(self) -> None:
+        hellos = self._workers.values()
+        described = next((hello.hosting for hello in hellos), None)
+        together = pb.HostHello(hosted_slots=sum(hello.hosted_slots for hello in hellos), hosting=described)
+        self._dispatcher.hear(self._link, pb.HostRequest(hello=together))
+        self._news.set()

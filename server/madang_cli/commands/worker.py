@@ -1,0 +1,43 @@
+"""madang worker"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from madang_cli import flags, site_flags
+from madang_cli.commands import OPERATE
+from madang_cli.hosted_flags import HostedFlags, with_hosted_flags
+from madang_cli.site_flags import Format, Level
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel=OPERATE)
+@with_hosted_flags
+def worker(
+    hosted: HostedFlags,
+    ladder_address: site_flags.LadderAddress = "",
+    broker: site_flags.Broker = None,
+    host_token: site_flags.HostToken = "",
+    ca: site_flags.Ca = None,
+    data: Annotated[Path, typer.Option(envvar="MADANG_DATA", help="Where built bots are cached.")] = flags.DEFAULT_DATA,
+    drain_seconds: site_flags.DrainSeconds = 20,
+    health_file: Annotated[Path | None, typer.Option(help="Touch it every 5 seconds while linked.")] = None,
+    log_format: site_flags.LogFormat = Format.TEXT,
+    log_level: site_flags.LogLevel = Level.WARNING,
+) -> None:
+    """Build and play uploaded bots for a server that has a --broker."""
+    from madang.endpoint import Endpoint
+    from madang.errors import UsageError
+    from madang_cli.site.lifetime import run_until_signalled
+    from madang_cli.site.logs import LogSettings, start_logging
+    from madang_cli.site.worker import run_worker
+    from madang_net.broker import Broker
+
+    if not (ladder_address and broker):
+        raise UsageError("A worker needs --ladder-address HOST:PORT, and the server's --broker URL.")
+    site_flags.check_host_token(host_token)
+    ladder = Endpoint(ladder_address, host_token, str(ca.resolve()) if ca else "")
+    start_logging(LogSettings(log_format.value, log_level.value, secrets=(host_token,)), "worker")
+    run_until_signalled(run_worker(hosted.settings(data), ladder, Broker(broker), drain_seconds, health_file))
