@@ -65,6 +65,5 @@ class Broker:
 
 def _without_traceback(record: logging.LogRecord) -> bool:
     """A broker that restarts is no bug."""
-    if record.levelno < logging.CRITICAL:
-        record.exc_info = None
+    record.exc_info = None
     return True
