@@ -59,6 +59,7 @@ def play_series(
 
 def _play_here(game: str, bots: Sequence[LocalBot], plans: Iterable[Plan]) -> Generator[Outcome, None, None]:
     entrants, time = [entrant(bot, game) for bot in bots], ArenaTime()
+    system.settle_memory()
     with system.runner() as loop:
         try:
             for plan in plans:

@@ -2,6 +2,7 @@
 
 import asyncio
 import atexit
+import gc
 import os
 import secrets
 import signal
@@ -29,6 +30,12 @@ def runner() -> asyncio.Runner:
 def run(main: Coroutine[Any, Any, T]) -> T:
     with runner() as loop:
         return loop.run(main)
+
+
+def settle_memory() -> None:
+    """Once all is imported. The garbage collector then skips what is there now, and runs less often."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def cores() -> int:

@@ -1,24 +1,21 @@
-"""Gathers the commands, and turns errors into one line and an exit status."""
+"""Runs a command, and turns errors into one line and an exit status."""
 
-import importlib
 import os
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
-from madang_cli import commands
+from madang_cli.overview import Overview
 
 app = typer.Typer(
+    cls=Overview,
     help="A bot-tournament server for hidden-information games. Start with: madang demo",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{_module.name}").app)
 
 
 def _print_version(wanted: bool) -> None:

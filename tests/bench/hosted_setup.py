@@ -1,10 +1,10 @@
-"""A hosted match's set-up, beside starting the same bots bare: python -m tests.bench.hosted_setup [ROUNDS]
+"""A hosted match's set-up, beside starting the same bots bare.
 
 Each figure is the time from asking for four seats until all four have made their first move, divided by four. The
 bot is built beforehand. Hosted and bare take turns, so that both meet the same load.
 
 Bare bots start side by side, and hosted ones each in its own first turn. So with cores to spare, the difference holds
-a part of the bot's own start-up. Run it under `taskset -c 0` to see a server whose every core has a match.
+a part of the bot's own start-up. On one core it does not, as on a server whose every core has a match.
 """
 
 import asyncio
@@ -16,7 +16,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from madang_arena import programs, system
+from madang_arena import programs
 from madang_arena.entrants import ProgramEntrant
 from madang_arena.referee import Referee, VoidMatchError
 from madang_arena.spec import Spec
@@ -25,7 +25,6 @@ from madang_games.record import ClockRules
 from tests.support.hosted import hosting, python_bot
 
 SEATS = 4
-TARGET_MS = 30
 _SHELL = """#!/bin/sh
 while read -r line; do
     case $line in '{"turn":'*) echo '{"turn_id": 1, "action": "pass"}' ;; esac
@@ -74,18 +73,13 @@ async def compare(host, files, folder, rounds):
     return hosted[1:], bare[1:]
 
 
-async def main(rounds):
-    print(f"ms a seat, median (least) of {rounds} rounds on {system.cores()} cores; target: under {TARGET_MS} ms more")
-    with tempfile.TemporaryDirectory() as scratch:
-        async with hosting(Path(scratch)) as host:
-            if host.hosting.refused:
-                sys.exit(host.hosting.refused)
-            for name, files in BOTS.items():
-                both = await compare(host, files, Path(tempfile.mkdtemp(dir=scratch)), rounds)
-                hosted, bare = (f"{statistics.median(times):6.1f} ({min(times):5.1f})" for times in both)
-                more = statistics.median(both[0]) - statistics.median(both[1])
-                print(f"{name:20} hosted {hosted}   bare {bare}   more {more:5.1f}")
-
-
-if __name__ == "__main__":
-    system.run(main(int(sys.argv[1]) if sys.argv[1:] else 20))
+async def measure(scratch, rounds):
+    """For each kind of bot, the median milliseconds a seat, hosted and bare."""
+    medians = {}
+    async with hosting(scratch) as host:
+        if host.hosting.refused:
+            sys.exit(host.hosting.refused)
+        for name, files in BOTS.items():
+            both = await compare(host, files, Path(tempfile.mkdtemp(dir=scratch)), rounds)
+            medians[name] = [statistics.median(times) for times in both]
+    return medians

@@ -1,6 +1,6 @@
-"""Answers a stream's turns with an author's bot: in tasks if it is async, else in threads.
+"""Answers a stream's turns with an author's bot: in tasks if it is async, else in threads, or else in place.
 
-Either way one seat's messages are handled one after another, and a slow seat holds up neither the stream nor others.
+One seat's messages are handled one after another, and a slow seat holds up neither the connection nor other matches.
 """
 
 import asyncio
@@ -73,6 +73,22 @@ class TaskResponder(_Seats):
     def close(self) -> None:
         for task in self._tasks:
             task.cancel()
+
+
+class InlineResponder(_Seats):
+    """For a blocking bot with one match at a time, on an event loop that has nothing else to do.
+
+    No other match can be kept waiting, and gRPC's own threads answer the server's pings while the bot thinks.
+    """
+
+    def receive(self, messages: Sequence[ArenaMessage]) -> None:
+        for seat in self._deliver(messages):
+            while seat.inbox:
+                if (move := run_blocking(seat.player.handle(seat.inbox.popleft()))) is not None:
+                    self._outbox.send((move,))
+
+    def close(self) -> None:
+        pass
 
 
 class ThreadResponder(_Seats):

@@ -3,7 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 
 from madang.bot import BotSource, check_source
 from madang.errors import MadangError, UsageError
@@ -50,7 +52,8 @@ def connect(
     except ImportError:
         from asyncio import run as run_loop  # type: ignore[assignment]
 
-    run_loop(connect_async(bot, name=name, ladders=ladders, server=server, token=token, concurrency=concurrency, ca=ca))
+    with _ctrl_c_at_once():
+        run_loop(_connect(bot, name, ladders, server, token, concurrency, ca, None, own_loop=True))
 
 
 async def connect_async(
@@ -70,10 +73,24 @@ async def connect_async(
     blocking bot may be called from several threads at once, for different matches. `say` gets the lines that would go
     to standard error. Raises `MadangError` if no server answers at first, or the server turns the bot away.
     """
+    await _connect(bot, name, ladders, server, token, concurrency, ca, say, own_loop=False)
+
+
+async def _connect(
+    bot: BotSource,
+    name: str,
+    ladders: str | Sequence[str],
+    server: str | None,
+    token: str | None,
+    concurrency: int,
+    ca: str | None,
+    say: Callable[[str], None] | None,
+    own_loop: bool,
+) -> None:
     from madang.connection import Connection, to_stderr
     from madang.endpoint import Endpoint
     from madang.player import is_async
-    from madang.responders import TaskResponder, ThreadResponder
+    from madang.responders import InlineResponder, TaskResponder, ThreadResponder
     from madang.v1.arena_pb2 import Hello
 
     check_source(bot)
@@ -83,12 +100,35 @@ async def connect_async(
         raise UsageError(f"concurrency must be from 1 to {MOST_MATCHES}, not {concurrency}.")
     endpoint = Endpoint(server, token or os.environ.get("MADANG_TOKEN", ""), ca or os.environ.get("MADANG_CA", ""))
     ladders = [ladders] if isinstance(ladders, str) else ladders
-    responder = TaskResponder(bot) if is_async(bot) else ThreadResponder(bot, concurrency)
+    responder: InlineResponder | TaskResponder | ThreadResponder
+    if is_async(bot):
+        responder = TaskResponder(bot)
+    else:
+        responder = InlineResponder(bot) if own_loop and concurrency == 1 else ThreadResponder(bot, concurrency)
     hello = Hello(bot=name, ladders=ladders, max_concurrent_matches=concurrency)
     try:
         await Connection(endpoint, hello, responder, say or to_stderr).run()
     finally:
         responder.close()
+
+
+@contextmanager
+def _ctrl_c_at_once() -> Iterator[None]:
+    """In place of Python's own handler, asyncio would put one that waits for a bot that is stuck in a loop."""
+    import signal
+    import threading
+
+    if (
+        threading.current_thread() is not threading.main_thread()
+        or signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    ):
+        yield
+        return
+    signal.signal(signal.SIGINT, partial(signal.default_int_handler))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _exit_with_parent() -> None:

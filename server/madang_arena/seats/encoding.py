@@ -1,12 +1,15 @@
 """Turns as protobuf bytes, quickly.
 
 Encoded messages put end to end are one message with the fields of all. So the parts of a turn that recur (its options,
-its events, and the observation that several seats share) are each encoded once.
+its events, and the players and cards in its observation) are each encoded once.
 """
 
-from functools import lru_cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 
 import orjson
+from google.protobuf import message as protobuf
+from google.protobuf.message_factory import GetMessageClass
 
 from madang.v1.arena_pb2 import ArenaMessage, PlayResponse, Turn
 from madang_arena.place import Message, Place
@@ -17,8 +20,50 @@ _LONGEST_REMEMBERED = 512
 _WITH_LENGTH = 2
 """The wire type of a message within a message."""
 
-_events: dict[bytes, bytes] = {}
-_last_observation: tuple[View | None, bytes] = None, b""
+
+class _Items(dict[bytes, bytes]):
+    """For a field that is a list of messages: each item as that field alone, by its JSON."""
+
+    def __init__(self, holder: type[protobuf.Message], field: str) -> None:
+        self._holder, self._field = holder, field
+
+    def encode(self, items: Iterable[View]) -> Iterable[bytes]:
+        return map(self.__getitem__, map(orjson.dumps, items))
+
+    def __missing__(self, key: bytes) -> bytes:
+        encoded = self._holder(**{self._field: [orjson.loads(key)]}).SerializeToString()
+        if len(self) >= _REMEMBERED:
+            self.clear()
+        if len(key) <= _LONGEST_REMEMBERED:
+            self[key] = encoded
+        return encoded
+
+
+class _Observations:
+    """Of one game that has messages in the protocol."""
+
+    def __init__(self, field: str) -> None:
+        described = Turn.DESCRIPTOR.fields_by_name[field]
+        assert described.message_type
+        self._number, self._holder = described.number, GetMessageClass(described.message_type)
+        lists = (inner.name for inner in described.message_type.fields if inner.is_repeated and inner.message_type)
+        self._lists = {name: _Items(self._holder, name) for name in lists}
+        self._last: tuple[View | None, bytes] = None, b""
+
+    def encode(self, observation: View) -> bytes:
+        last, encoded = self._last
+        if observation != last:  # Seats that are asked together mostly see the same.
+            rest, parts = observation.copy(), list[bytes]()
+            for name, items in self._lists.items():
+                parts += items.encode(rest.pop(name))
+            encoded = self._holder(**rest).SerializeToString() + b"".join(parts)
+            encoded = _opening(self._number, len(encoded)) + encoded
+            self._last = observation, encoded
+        return encoded
+
+
+_EVENTS = _Items(Turn, "events")
+_observations = cache(_Observations)
 
 
 class TurnEncoder:
@@ -27,21 +72,14 @@ class TurnEncoder:
     def __init__(self, place: Place) -> None:
         referee = place.referee
         self._field = referee.match.game.proto_field
+        self._observe = _custom if self._field == "custom" else _observations(self._field).encode
         self._fixed = Turn(match_id=place.match_id, seat=place.number, options=referee.spec.options).SerializeToString()
 
     def encode(self, turn: Message) -> bytes:
         """The same as `Turn(**turn)` gives."""
-        global _last_observation
-        observation, last = turn[self._field], _last_observation
-        # Python takes True for 1, and a plug-in's untyped fields do not.
-        if observation != last[0] or self._field == "custom":
-            _last_observation = last = observation, Turn(**{self._field: observation}).SerializeToString()
-        head = Turn(turn_id=turn["turn_id"], legal_actions=turn["legal_actions"], time_left_ms=turn["time_left_ms"])
-        parts = [head.SerializeToString(), self._fixed, last[1]]
-        for event in turn["events"]:
-            key = orjson.dumps(event)
-            parts.append(_events.get(key) or _encode_event(key, event))
-        return b"".join(parts)
+        head = Turn(turn_id=turn["turn_id"], time_left_ms=turn["time_left_ms"]).SerializeToString()
+        legal = _legal(tuple(turn["legal_actions"]))
+        return b"".join([head, legal, self._fixed, self._observe(turn[self._field]), *_EVENTS.encode(turn["events"])])
 
 
 def frame_of(turn: bytes) -> bytes:
@@ -49,13 +87,13 @@ def frame_of(turn: bytes) -> bytes:
     return _envelope(len(turn)) + turn
 
 
-def _encode_event(key: bytes, event: View) -> bytes:
-    encoded = Turn(events=[event]).SerializeToString()  # type: ignore[list-item]
-    if len(_events) >= _REMEMBERED:
-        _events.clear()
-    if len(key) <= _LONGEST_REMEMBERED:
-        _events[key] = encoded
-    return encoded
+def _custom(observation: View) -> bytes:
+    return Turn(custom=observation).SerializeToString()  # type: ignore[arg-type]
+
+
+@lru_cache(256)
+def _legal(actions: tuple[str, ...]) -> bytes:
+    return Turn(legal_actions=actions).SerializeToString()
 
 
 @lru_cache(_REMEMBERED)
@@ -64,10 +102,13 @@ def _envelope(size: int) -> bytes:
     return _opening(PlayResponse.MESSAGES_FIELD_NUMBER, len(inner) + size) + inner
 
 
+@lru_cache(_REMEMBERED)
 def _opening(field: int, size: int) -> bytes:
-    """A field's tag, and its length as a varint."""
-    opening = bytearray([field << 3 | _WITH_LENGTH])
-    while size > 127:
-        opening.append(size & 127 | 128)
-        size >>= 7
-    return bytes([*opening, size])
+    """A field's tag and its length, as varints."""
+    opening = bytearray()
+    for number in field << 3 | _WITH_LENGTH, size:
+        while number > 127:
+            opening.append(number & 127 | 128)
+            number >>= 7
+        opening.append(number)
+    return bytes(opening)

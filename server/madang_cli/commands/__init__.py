@@ -8,3 +8,4 @@ AUTHOR = "Enter a bot"
 RESULTS = "Read results"
 ORGANISE = "Organise a contest"
 OPERATE = "Run a server"
+PANELS = (PLAY, AUTHOR, RESULTS, ORGANISE, OPERATE)

@@ -26,6 +26,7 @@ async def _serve(settings: dict[str, Any]) -> None:
 
     from madang_ladder.server import Settings, running
 
+    system.settle_memory()
     async with running(Settings(**settings)) as ladder:
         _answer(address=ladder.address, web=ladder.web, web_port=ladder.site.web_port, admin_token=ladder.admin_token)
         await stop.wait()

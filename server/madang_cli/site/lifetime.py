@@ -18,6 +18,7 @@ def run_until_signalled(serve: Coroutine[Any, Any, None]) -> None:
             serving.result()
 
     system.allow_many_files()
+    system.settle_memory()
     system.run(main())
 
 
