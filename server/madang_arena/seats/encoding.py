@@ -15,7 +15,7 @@ from madang.v1.arena_pb2 import ArenaMessage, PlayResponse, Turn
 from madang_arena.place import Message, Place
 from madang_games import View
 
-_REMEMBERED = 8192
+_REMEMBERED = 32_768
 _LONGEST_REMEMBERED = 512
 _WITH_LENGTH = 2
 """The wire type of a message within a message."""

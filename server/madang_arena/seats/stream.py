@@ -19,6 +19,9 @@ MOST_STRAYS = 1000
 """Moves for no turn, resignations from no match and empty frames, less one for each good move."""
 _FRAME_BYTES = 1 << 20
 """Well below the 4 MiB that gRPC clients accept by default."""
+_BUSY_MATCHES, _HOLD_SECONDS = 8, 0.01
+"""A frame costs as much as ten turns do. So while a bot with that many matches works on one frame, the next fills up,
+for that long at most. The clocks of its turns start when it is let go."""
 
 
 class Stream:
@@ -30,6 +33,9 @@ class Stream:
         self._queue: deque[bytes] = deque()
         self._queued = 0
         self._ready = asyncio.Event()
+        self._hold: asyncio.TimerHandle | None = None
+        self._held: list[Turn] = []
+        self.busy = False
 
     def send(self, message: Message) -> None:
         # Frames of one message each, put end to end, are one frame of them all.
@@ -41,11 +47,29 @@ class Stream:
         else:
             self._queue.append(frame)
             self._queued += len(frame)
+            if not self._hold:
+                self._ready.set()
+
+    def ask(self, turn: Turn, frame: bytes) -> None:
+        self.send_encoded(frame)
+        if self._hold:
+            self._held.append(turn)
+        else:
+            turn.begin()
+
+    def let_go(self) -> None:
+        if self._hold:
+            self._hold.cancel()
+            self._hold = None
+            for turn in self._held:
+                if turn.place.turn is turn:
+                    turn.begin()
+            self._held.clear()
             self._ready.set()
 
     async def next_frame(self) -> bytes:
         """Whatever is ready, as soon as anything is. Empty once the stream has ended and all is sent."""
-        while not (self._queue or self.ended.done()):
+        while (self._hold or not self._queue) and not self.ended.done():
             self._ready.clear()
             await self._ready.wait()
         if self._queued <= _FRAME_BYTES:
@@ -54,9 +78,12 @@ class Stream:
         else:
             frame = b"".join([self._queue.popleft() for _ in range(min(8, len(self._queue)))])
         self._queued -= len(frame)
+        if self.busy and not self._queue and not self.ended.done():
+            self._hold = asyncio.get_running_loop().call_later(_HOLD_SECONDS, self.let_go)
         return frame
 
     def end(self, code: grpc.StatusCode, details: str) -> None:
+        self.let_go()
         if not self.ended.done():
             self.ended.set_result((code, details))
             self._ready.set()
@@ -114,6 +141,8 @@ class ConnectedBot:
             for seat in list(self.seats.get(match_id, ())):
                 stream.strays -= seat.place.forfeited_at is None
                 seat.place.forfeit("It resigned.")
+        stream.busy = len(self.seats) >= _BUSY_MATCHES
+        stream.let_go()
         if stream.strays > MOST_STRAYS:
             stream.end(grpc.StatusCode.RESOURCE_EXHAUSTED, f"The bot sent over {MOST_STRAYS} moves for no open turn.")
 
@@ -142,8 +171,9 @@ class StreamSeat(Seat):
     def ask(self, turn: Turn) -> None:
         self._bot.book.open(turn)
         if stream := self._bot.stream:
-            stream.send_encoded(frame_of(self._encoder.encode(turn.message())))
-        turn.begin()
+            stream.ask(turn, frame_of(self._encoder.encode(turn.message())))
+        else:
+            turn.begin()
 
     def turn_over(self, turn: Turn) -> None:
         self._bot.book.close(turn)
