@@ -43,7 +43,6 @@ class Referee:
         self._timer: asyncio.TimerHandle | None = None
         self._timer_at = math.inf
         self._started = 0
-        self._announced = False
 
     @property
     def decisions(self) -> list[Decision]:
@@ -69,14 +68,13 @@ class Referee:
 
     def announce(self, void: bool = False) -> None:
         """Tells the seats how the match ended, and lets them go."""
-        if self._announced:
-            return
-        self._announced = True
-        for place in self.places:
+        places, self.places = self.places, []
+        for place in places:
             if place.number < self._started:
                 place.seat.end(place.end_message(void or not self.results))
             else:
                 place.seat.discard()
+            del place.seat  # With no cycle left, the match is freed at once and not by a full collection.
 
     def void(self, why: str) -> None:
         if not self._over.done():

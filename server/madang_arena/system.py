@@ -33,9 +33,12 @@ def run(main: Coroutine[Any, Any, T]) -> T:
 
 
 def settle_memory() -> None:
-    """Once all is imported. The garbage collector then skips what is there now, and runs less often."""
+    """Once all is imported. The collector then skips what is there now, and works in steps of a few milliseconds.
+
+    A full collection stops an arena of 1,000 bots for tenths of a second, and finds little, so those are rare.
+    """
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(700, 1, 2000)
 
 
 def cores() -> int:

@@ -18,7 +18,7 @@ from madang.v1.host_pb2 import (
     CHECK_STAGE_PLAYING,
 )
 from madang_arena.hosting import HostingSettings
-from madang_arena.hosting.cores import Cores
+from madang_arena.hosting.cores import Cores, reserved_cores
 from madang_arena.referee import VoidMatchError
 from madang_games.record import ClockRules
 from tests.support.hosted import built_by, facts, hosting, marked, needs_linux, python_bot, until
@@ -267,3 +267,11 @@ async def test_cores_go_to_those_who_wait_in_order_and_skip_those_who_gave_up():
     cores.release(fourth)
     async with cores.one() as core:
         assert core == 7
+
+
+def test_servers_that_share_a_data_folder_take_different_cores_while_there_are_any(tmp_path):
+    every = os.sched_getaffinity(0)
+    with reserved_cores(1, tmp_path) as first, reserved_cores(len(every) - 1, tmp_path) as second:
+        assert sorted(first + second) == sorted(every)
+        with reserved_cores(1, tmp_path) as third:
+            assert len(third) == 1

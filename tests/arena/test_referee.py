@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import hashlib
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -124,3 +126,16 @@ def test_changing_the_unseen_cards_changes_not_one_byte_of_a_seats_turns(players
     *theirs, their_events = turns_by_seat(other_deck)
     assert ours == theirs and ours[0][0]
     assert our_events != their_events
+
+
+async def test_a_finished_match_is_freed_without_the_garbage_collector():
+    seats = [ScriptedSeat(), ScriptedSeat()]
+    gc.disable()
+    try:
+        await played(seats)
+        match = weakref.ref(seats[0].place.referee.match)
+        del seats
+        await asyncio.sleep(0)
+        assert match() is None
+    finally:
+        gc.enable()

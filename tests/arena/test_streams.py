@@ -207,3 +207,20 @@ def test_health_and_reflection_are_served_and_the_ladders_inner_service_is_not(s
     with pytest.raises(grpc.RpcError) as refused:
         host_pb2_grpc.HostServiceStub(site.channel).Admit(host_pb2.AdmitRequest())
     assert refused.value.code() == Code.UNIMPLEMENTED
+
+
+def test_a_busy_bot_that_stops_answering_gets_its_held_turns_and_runs_out_of_time(table):
+    table = table(move_ms=500, bank_ms=0, startup_ms=30_000, strikes=1)
+    bot = table.connect(slots=16)
+    table.start(16)
+    while len(bot.all("match_start")) < 16:
+        bot.next()
+    answered = {}
+    while len(bot.all("match_end")) < 16:
+        for turn in bot.all("turn"):
+            if answered.setdefault(turn.match_id, turn.turn_id) == turn.turn_id:
+                bot.move(turn)
+                answered[turn.match_id] = None
+        bot.next()
+    assert [(seat["strikes"], seat["forfeited"]) for seat in table.own_seats()] == [(1, True)] * 16
+    assert len(bot.all("turn")) == 32

@@ -1,4 +1,4 @@
-"""Prints the table of docs/speed.md. It takes about a quarter of an hour, and wants an idle Linux machine.
+"""Prints the table of docs/speed.md. It takes about twenty minutes, and wants an idle Linux machine.
 
     python -m tests.bench.speed [ROW...] [--pairs 3] [--peer-python PATH]
 
@@ -14,7 +14,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
@@ -55,39 +55,27 @@ def share_row(measure, reference, figures, target):
 
 
 @cache
-def many_at_once(game):
-    return paired(lambda: rated_rate(game, 64, 600), lambda: echo_rate(game, 64, 5))
-
-
-@cache
 def crowd_of(bots):
     return crowd(bots, 90)
 
 
 def grpc():
     for game, title in GAMES.items():
-        share_row(f"Rated decisions a second, 64 matches at a time, {title}", "gRPC echo", many_at_once(game), 0.5)
+        figures = paired(partial(rated_rate, game, 64, 800), partial(echo_rate, game, 64, 5))
+        share_row(f"Rated decisions a second, 64 matches at a time, {title}", "gRPC echo", figures, 0.5)
 
 
 def peer():
     def rate():
         return float(subprocess.check_output([flags.peer_python, "-c", PEER], stderr=subprocess.DEVNULL).split()[-1])
 
-    try:
-        theirs = statistics.median(rate() for _ in range(flags.pairs))
-    except subprocess.CalledProcessError:
+    if subprocess.run([flags.peer_python, "-c", "import kaggle_environments"], capture_output=True).returncode:
         print("| The same, against kaggle-environments | | not installed: see --peer-python | | 50 times | not run |")
         return
     for game, title in GAMES.items():
-        ours, reference = many_at_once(game)[0], f"{theirs:,.0f} (kaggle-environments, at connectx: another game)"
-        row(
-            f"The same, {title}",
-            f"{ours:,.0f}",
-            reference,
-            f"{ours / theirs:.0f} times",
-            "50 times",
-            ours >= 50 * theirs,
-        )
+        ours, theirs, times = paired(partial(rated_rate, game, 64, 800), rate)
+        reference = f"{theirs:,.0f} (kaggle-environments, at another game: connectx)"
+        row(f"The same, {title}", f"{ours:,.0f}", reference, f"{times:.0f} times", "50 times", times >= 50)
 
 
 def single():

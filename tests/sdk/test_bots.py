@@ -3,6 +3,7 @@
 import itertools
 import json
 import signal
+import sys
 
 import psutil
 import pytest
@@ -130,6 +131,35 @@ def test_a_slow_turn_holds_up_neither_the_connection_nor_other_matches(site, con
     """
     ladder, _ = connect(source, "--concurrency", 2)
     assert own_moves(site.play(ladder, 2)) == {("take", None)}
+
+
+@pytest.mark.long
+def test_a_bot_that_thinks_for_longer_than_the_keepalives_wait_stays_connected(site, tmp_path):
+    source = """
+        import time, madang
+        until = []
+        def play(turn):
+            until.append(time.monotonic() + 40)
+            while time.monotonic() < until[0]:
+                pass
+            return "take"
+        madang.run(play)
+    """
+    site.add_ladder("patient", house=["basic"], options={"rounds": "1"}, move_ms=100_000)
+    process = site.connect(write(tmp_path / "bot.py", source), site.add_user("patient"), "--ladder", "patient")
+    assert own_moves(site.play("patient", 1)) == {("take", None)} and "Reconnecting" not in process.output()
+
+
+def test_one_ctrl_c_ends_a_bot_that_is_stuck_in_a_loop(site):
+    source = "import madang, time\ndef play(turn):\n  print('stuck', flush=True); time.sleep(100)\n"
+    site.add_ladder("stuck", house=["basic"])
+    connect = f"{source}madang.connect(play, name='bot', ladders='stuck')"
+    process = site.spawn(connect, token=site.add_user("stuck"), command=[sys.executable, "-c"])
+    wait_for(lambda: "Connected as" in process.output(), process.output)
+    site.start_round("stuck", 1).cancel()
+    wait_for(lambda: "stuck\n" in process.output(), process.output)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(30) == -signal.SIGINT
 
 
 def test_a_connected_program_that_dies_resigns_and_its_author_sees_why(site, connect):

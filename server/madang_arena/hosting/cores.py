@@ -4,32 +4,30 @@ import asyncio
 import os
 import sys
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
-from itertools import islice
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock
-
-_reserved: dict[Path, BaseFileLock] = {}
+from filelock import FileLock
 
 
-def choose_cores(wanted: int, shared: Path) -> list[int]:
-    """That many cores, at most all there are; see `HostingSettings.cores` for 0.
-
-    Processes that share a folder prefer cores that none of the others has, and keep theirs until they end.
-    """
+def choose_cores(wanted: int) -> list[int]:
+    """The numbers of that many cores, at most all there are. See `HostingSettings.cores` for 0."""
     every = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else list(range(os.cpu_count() or 1))
-    count = min(wanted, len(every)) or len(every) - (len(every) > 2)
-    free = list(islice((core for core in reversed(every) if _reserve(shared / str(core))), count))
-    return sorted([*free, *(core for core in reversed(every) if core not in free)][:count])
+    return every[-wanted:] if wanted else every[len(every) > 2 :]
 
 
-def _reserve(path: Path) -> bool:
-    with suppress(OSError):  # Which `filelock.Timeout` is.
-        _reserved.setdefault(path, FileLock(path, blocking=False, thread_local=False)).acquire()
-        return True
-    return False
+@contextmanager
+def reserved_cores(count: int, shared: Path) -> Iterator[list[int]]:
+    """As far as there are enough, cores that no other process with that folder has."""
+    every, free = choose_cores(sys.maxsize)[::-1], list[int]()
+    with ExitStack() as locks:
+        for core in every:
+            if len(free) < count:
+                with suppress(OSError):  # Which `filelock.Timeout` is.
+                    locks.enter_context(FileLock(shared / str(core), blocking=False))
+                    free.append(core)
+        yield sorted([*free, *(core for core in every if core not in free)][:count])
 
 
 class Claim:

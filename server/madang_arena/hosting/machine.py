@@ -45,5 +45,4 @@ def survey(settings: HostingSettings) -> Machine:
         no_sandbox = str(error)
     versions = {"python": platform.python_version()} | {name: found.version for name, found in toolchains.items()}
     modules = ["madang", "madang_games", *packages.modules]
-    cores = choose_cores(settings.cores, settings.cache.with_name("cores"))
-    return Machine(launcher, no_sandbox, cores, versions, packages.versions, modules)
+    return Machine(launcher, no_sandbox, choose_cores(settings.cores), versions, packages.versions, modules)

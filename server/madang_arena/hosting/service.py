@@ -5,13 +5,14 @@ import logging
 import platform
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from madang.errors import MadangError
 from madang.v1 import host_pb2
 from madang_arena.clock import ArenaTime
 from madang_arena.hosting.builds import BuildError, Builds, Fetch
 from madang_arena.hosting.cache import make_folder
+from madang_arena.hosting.cores import reserved_cores
 from madang_arena.hosting.machine import Machine, survey
 from madang_arena.hosting.runner import Runner
 from madang_arena.hosting.seat import HostedSeat
@@ -35,6 +36,7 @@ class Hosting:
         self.description: dict[str, str] = {}
         self._settings, self._fetch, self._time = settings, fetch, time
         self._working: tuple[Runner, Builds] | None = None
+        self._cores = ExitStack()
 
     async def start(self) -> None:
         """Raises `UsageError` for wrong settings. A machine without a sandbox only sets `refused`."""
@@ -46,7 +48,8 @@ class Hosting:
         if not machine.launcher:
             self.refused = machine.no_sandbox if sys.platform == "win32" else f"{machine.no_sandbox} {TRUST_HINT}"
             return
-        runner = Runner(machine.launcher, machine.cores)
+        cores = reserved_cores(len(machine.cores), self._settings.cache.with_name("cores"))
+        runner = Runner(machine.launcher, self._cores.enter_context(cores))
         self._working = runner, Builds(self._settings, machine, runner, self._fetch)
         self.refused = ""
 
@@ -87,6 +90,7 @@ class Hosting:
         self.refused = "The server is stopping."
         if working:
             await working[0].close()
+        self._cores.close()
 
     def _parts(self) -> tuple[Runner, Builds]:
         if not self._working:

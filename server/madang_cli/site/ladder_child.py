@@ -6,6 +6,7 @@ suddenly.
 """
 
 import asyncio
+import gc
 import json
 import os
 import pickle
@@ -26,7 +27,7 @@ async def _serve(settings: dict[str, Any]) -> None:
 
     from madang_ladder.server import Settings, running
 
-    system.settle_memory()
+    gc.freeze()  # What was imported stays, so the collector need not look at it.
     async with running(Settings(**settings)) as ladder:
         _answer(address=ladder.address, web=ladder.web, web_port=ladder.site.web_port, admin_token=ladder.admin_token)
         await stop.wait()
