@@ -18,6 +18,7 @@ from madang.errors import MadangError, UsageError
 from madang_ladder.store.database import Database, database_url
 from madang_ladder.store.schema import matches, users, versions
 from madang_ladder.uploads.archives import archive_folder, archive_path, keep
+from madang_ladder.web.words import count
 
 Show: TypeAlias = Callable[[int, str], None]
 """Takes a count, and what it is of."""
@@ -33,7 +34,7 @@ class Contents:
     archives: list[str]
 
     def __str__(self) -> str:
-        return f"{self.users:,} users, {self.matches:,} matches and {len(self.archives):,} uploads"
+        return f"{count(self.users, 'user')}, {count(self.matches, 'match')} and {count(len(self.archives), 'upload')}"
 
 
 def back_up(data: Path, url: str | None, file: IO[bytes], scratch: Path, show: Show) -> Contents:

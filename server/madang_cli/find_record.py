@@ -6,6 +6,7 @@ from pathlib import Path
 import orjson
 
 from madang.errors import UsageError, quoted
+from madang_cli.flags import ServerFlags
 from madang_cli.record_files import checked, read_records
 from madang_cli.terminal import note
 from madang_games.record import Record
@@ -13,15 +14,13 @@ from madang_games.record import Record
 _ID = re.compile("[a-z0-9]{6,32}")
 
 
-def find_record(
-    source: str, which: str | None, server: str | None, token: str | None, ca: Path | None, data: Path
-) -> Record:
+def find_record(source: str, which: str | None, where: ServerFlags) -> Record:
     if Path(source).exists() or not _ID.fullmatch(source):
         return _from_file(Path(source), which)
 
     from madang_cli.ladder_client import calling
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         return checked(orjson.loads(call("GetMatch", id=source).record), f"Match {source}")
 
 

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -36,6 +37,14 @@ StartupMs = Annotated[
     int | None, Option(help="Added to each seat's first turn.", show_default="10000", rich_help_panel=_CLOCK)
 ]
 Strikes = Annotated[int | None, Option(help="Strikes that forfeit.", show_default="3", rich_help_panel=_CLOCK)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ServerFlags:
+    server: Server = None
+    token: Token = None
+    ca: Ca = None
+    data: Data = DEFAULT_DATA
 
 
 def game_options(pairs: list[str] | None) -> dict[str, str]:

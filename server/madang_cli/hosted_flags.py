@@ -1,11 +1,9 @@
 """The flags for hosted bots, which `serve` and `worker` share."""
 
 import functools
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -53,17 +51,3 @@ class HostedFlags:
             build_seconds=self.build_seconds,
             cache_mb=self.build_cache_mb,
         )
-
-
-def with_hosted_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer a flag for each field of `HostedFlags`, in place of the command's parameter `hosted`."""
-    fields = inspect.signature(HostedFlags).parameters
-    own = [parameter for name, parameter in inspect.signature(command).parameters.items() if name != "hosted"]
-
-    @functools.wraps(command)
-    def run(**values: Any) -> None:
-        hosted = HostedFlags(**{name: values.pop(name) for name in fields})
-        command(hosted=hosted, **values)
-
-    run.__signature__ = inspect.Signature([*own, *fields.values()])  # type: ignore[attr-defined]
-    return run

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from pathlib import Path
 from typing import Any
 
 import grpc
@@ -14,6 +13,7 @@ from madang.v1 import ladder_pb2 as pb
 from madang.v1 import submissions_pb2
 from madang.v1.ladder_pb2_grpc import LadderServiceStub
 from madang.v1.submissions_pb2_grpc import SubmissionServiceStub
+from madang_cli.flags import ServerFlags
 from madang_cli.remote import channel_to, find_server
 from madang_cli.terminal import note, print_table, progress, say
 from madang_ladder.schedule import show_time
@@ -59,8 +59,8 @@ class GaveUpError(MadangError):
 
 
 @contextmanager
-def calling(server: str | None, token: str | None, ca: Path | None, data: Path) -> Iterator[Remote]:
-    endpoint = find_server(server, token, ca, data)
+def calling(where: ServerFlags) -> Iterator[Remote]:
+    endpoint = find_server(where)
     with channel_to(endpoint) as channel:
         yield Remote(channel, endpoint.metadata)
 

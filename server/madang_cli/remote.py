@@ -11,6 +11,7 @@ import platformdirs
 
 from madang.endpoint import Endpoint
 from madang.errors import MadangError, UsageError
+from madang_cli.flags import DEFAULT_DATA, ServerFlags
 
 _WRONG_CALL = (grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.NOT_FOUND)
 
@@ -43,13 +44,12 @@ def write_settings(path: Path, settings: dict[str, str]) -> None:
     draft.replace(path)
 
 
-def find_server(server: str | None, token: str | None, ca: Path | None, data: Path) -> Endpoint:
+def find_server(where: ServerFlags) -> Endpoint:
     """By flags or environment, else by `madang login`, else by the `server.json` of a server on this machine.
 
     A data folder that was named comes before the login. A saved token goes only to the address it was saved with.
     """
-    from madang_cli.flags import DEFAULT_DATA
-
+    server, token, ca, data = where.server, where.token, where.ca, where.data
     ca_file = str(ca.resolve()) if ca else ""
     places = [login_file(), data / "server.json"]
     for place in places if data == DEFAULT_DATA else reversed(places):

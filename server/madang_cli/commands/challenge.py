@@ -5,12 +5,14 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from madang_cli.commands import AUTHOR
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, OwnBot, Server, Token, VersionNumber
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, OwnBot, ServerFlags, VersionNumber
 
 app = Typer()
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def challenge(
     bot: OwnBot,
     rivals: Annotated[list[str], Argument(metavar="RIVAL...", help="OWNER/NAME in the ladder, or house:basic.")],
@@ -18,10 +20,8 @@ def challenge(
     ladder: Annotated[str, Option(help="Whose game and clock to use.", show_default="where it was submitted")] = "",
     matches: Annotated[int, Option("--matches", "-n", min=1, max=10_000, help="The seats rotate.")] = 12,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Play one of your uploads, unrated, against rivals of your choice."""
     import orjson
@@ -33,7 +33,7 @@ def challenge(
     from madang_cli.terminal import note, print_json, progress
 
     summary = Summary(matches)
-    with calling(server, token, ca, data) as call, progress("Playing", matches) as show:
+    with calling(where) as call, progress("Playing", matches) as show:
         for news in call("Challenge", bot=bot, version=version, ladder=ladder, rivals=rivals, matches=matches):
             for result in news.results:
                 record = orjson.loads(result.record)

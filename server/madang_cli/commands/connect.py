@@ -4,13 +4,15 @@ from typing import Annotated
 
 import typer
 
-from madang_cli import flags
 from madang_cli.commands import AUTHOR
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import ServerFlags
 
 app = typer.Typer()
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def connect(
     bot: Annotated[str, typer.Argument(help='A file, a folder, a zip, "a command", or house:basic.')],
     ladder: Annotated[
@@ -18,10 +20,8 @@ def connect(
     ] = None,
     name: Annotated[str | None, typer.Option(help="The bot's name.", show_default="its file's")] = None,
     concurrency: Annotated[int, typer.Option(min=1, max=256, help="Matches to play at once.")] = 1,
-    server: flags.Server = None,
-    token: flags.Token = None,
-    ca: flags.Ca = None,
-    data: flags.Data = flags.DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Play on a ladder from this machine, until Ctrl-C."""
     from pathlib import PurePath
@@ -36,10 +36,10 @@ def connect(
 
     system.stop_as_on_ctrl_c()
     program = house_program(house) if (house := house_name(bot)) else programs.load(bot, note)
-    endpoint = find_server(server, token, ca, data)
+    endpoint = find_server(where)
     name = name or PurePath(program.name).stem.replace(" ", "-")
     if not ladder:
-        with calling(server, token, ca, data) as call:
+        with calling(where) as call:
             ladder = [only_ladder(call)]
     hello = Hello(bot=name, ladders=ladder, max_concurrent_matches=concurrency)
     raise typer.Exit(play_connected(program, endpoint, hello))

@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from madang_cli.commands import AUTHOR
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, ServerFlags
 
 app = Typer()
 entry = Typer(help="See whether your bots are playing, withdraw one, or choose one for a final.", no_args_is_help=True)
@@ -16,20 +17,19 @@ Ladder = Annotated[str, Option(help="The ladder that it is entered in.")]
 
 
 @entry.command("list")
+@grouped
 def list_entries(
     ladder: Annotated[str, Option(help="Only this ladder.", show_default=False)] = "",
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Show your bots, and why any is not playing. Staff see everyone's."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import as_dict
     from madang_cli.terminal import print_json, print_table, say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         entries = call("ListEntries", ladder=ladder).entries
     if json:
         print_json([as_dict(one) for one in entries])
@@ -44,51 +44,33 @@ def list_entries(
 
 
 @entry.command()
-def withdraw(
-    bot: Bot,
-    ladder: Ladder,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def withdraw(bot: Bot, ladder: Ladder, *, where: ServerFlags) -> None:
     """Take a bot off a ladder, until it connects or is submitted again."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         say(f"{call('ChangeEntry', ladder=ladder, bot=bot, change='withdraw').bot} is withdrawn from {ladder}.")
 
 
 @entry.command()
-def choose(
-    bot: Bot,
-    ladder: Ladder,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def choose(bot: Bot, ladder: Ladder, *, where: ServerFlags) -> None:
     """Send this bot to the final, in place of your best ranked one."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         say(f"{call('ChangeEntry', ladder=ladder, bot=bot, change='choose').bot} is chosen for the final of {ladder}.")
 
 
 @entry.command()
-def unbench(
-    bot: Bot,
-    ladder: Ladder,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def unbench(bot: Bot, ladder: Ladder, *, where: ServerFlags) -> None:
     """Let a benched bot play again at once. For staff."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         say(f"{call('ChangeEntry', ladder=ladder, bot=bot, change='unbench').bot} may play in {ladder}.")

@@ -3,7 +3,7 @@
 import typer
 
 from madang_cli.commands import OPERATE
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Server
+from madang_cli.flags import DEFAULT_DATA, Ca, Data, Server, ServerFlags
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def health(server: Server = None, ca: Ca = None, data: Data = DEFAULT_DATA) -> N
     from madang_cli.remote import channel_to, find_server
     from madang_cli.terminal import say
 
-    endpoint = find_server(server, None, ca, data)
+    endpoint = find_server(ServerFlags(server=server, ca=ca, data=data))
     with channel_to(endpoint) as channel:
         status = HealthStub(channel).Check(HealthCheckRequest(), timeout=_SECONDS).status  # type: ignore[attr-defined]
     if status != HealthCheckResponse.SERVING:

@@ -7,6 +7,8 @@ import typer
 
 from madang_cli import flags
 from madang_cli.commands import PLAY, RESULTS
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import ServerFlags
 
 app = typer.Typer()
 
@@ -75,6 +77,7 @@ def compare(
 
 
 @app.command(rich_help_panel=PLAY)
+@grouped
 def rerun(
     source: Annotated[str, typer.Argument(metavar="MATCH", help="A file of records, or a ladder match's id.")],
     bot: Annotated[str, typer.Argument(metavar="BOT", help=_BOT)],
@@ -87,10 +90,8 @@ def rerun(
         Path | None, typer.Option(metavar="FILE", help="Write the bot's input, to feed it under any debugger.")
     ] = None,
     json: flags.Json = False,
-    server: flags.Server = None,
-    token: flags.Token = None,
-    ca: flags.Ca = None,
-    data: flags.Data = flags.DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Give a bot the turns of a past match, with no clock, and show where it now plays differently."""
     from madang_arena import system
@@ -102,7 +103,7 @@ def rerun(
     from madang_cli.terminal import note
     from madang_games.replay import verify
 
-    record = find_record(source, match, server, token, ca, data)
+    record = find_record(source, match, where)
     verify(record)
     lines = script(record, seat, turn)
     system.stop_as_on_ctrl_c()
@@ -114,6 +115,7 @@ def rerun(
 
 
 @app.command(rich_help_panel=RESULTS)
+@grouped
 def export(
     source: Annotated[str, typer.Argument(metavar="LADDER_OR_FILE", help="A ladder's name, or a file of records.")],
     out: Annotated[Path | None, typer.Option(help="Write to this file.", show_default="standard output")] = None,
@@ -121,10 +123,8 @@ def export(
     season: Annotated[str | None, typer.Option(help="Only this season of the ladder.")] = None,
     last: Annotated[int | None, typer.Option(min=1, max=10**9, help="Only the newest so many matches.")] = None,
     json: Annotated[bool, typer.Option("--json", help="The output is JSON lines in any case.")] = False,
-    server: flags.Server = None,
-    token: flags.Token = None,
-    ca: flags.Ca = None,
-    data: flags.Data = flags.DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Write matches as JSON lines of observation, action and outcome, for training."""
     from madang_cli.exporting import from_file, from_ladder, is_file, write_rows
@@ -133,5 +133,5 @@ def export(
     if is_file(source):
         records = from_file(Path(source), bot, season, last)
     else:
-        records = from_ladder(find_server(server, token, ca, data), source, bot, season, last)
+        records = from_ladder(find_server(where), source, bot, season, last)
     write_rows(records, bot, out)

@@ -6,19 +6,16 @@ from typing import Annotated
 from typer import Context, Option, Typer
 
 from madang_cli.commands import ORGANISE
+from madang_cli.flag_groups import grouped
 from madang_cli.flags import (
-    DEFAULT_DATA,
     BankMs,
-    Ca,
-    Data,
     GameOptions,
     Json,
     MoveMs,
     Preset,
-    Server,
+    ServerFlags,
     StartupMs,
     Strikes,
-    Token,
 )
 
 app = Typer()
@@ -45,6 +42,7 @@ Entry = Annotated[str | None, Option(help="Which bots may enter: connected, host
 
 
 @ladder.command()
+@grouped
 def create(
     context: Context,
     name: str,
@@ -66,21 +64,20 @@ def create(
     startup_ms: StartupMs = None,
     strikes: Strikes = None,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Create a ladder. With no schedule it plays only on madang ladder run."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import print_ladder, settings_from
 
     settings = settings_from(context.params)
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         print_ladder(call("CreateLadder", name=name, settings=settings).ladder, json)
 
 
 @ladder.command()
+@grouped
 def edit(
     context: Context,
     name: str,
@@ -102,10 +99,8 @@ def edit(
     startup_ms: StartupMs = None,
     strikes: Strikes = None,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Change a ladder in play. Only what you give changes."""
     from madang.errors import UsageError
@@ -114,79 +109,59 @@ def edit(
 
     if not (settings := settings_from(context.params)).ListFields():
         raise UsageError("Say what to change. The settings are listed by: madang ladder edit --help")
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         print_ladder(call("EditLadder", ladder=name, settings=settings).ladder, json)
 
 
 @ladder.command("list")
-def list_ladders(
-    json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def list_ladders(json: Json = False, *, where: ServerFlags) -> None:
     """List the ladders."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import print_ladders
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         print_ladders(call("ListLadders").ladders, json)
 
 
 @ladder.command()
-def show(
-    name: str,
-    json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def show(name: str, json: Json = False, *, where: ServerFlags) -> None:
     """Show a ladder's settings, its rounds in play and its next runs."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import print_ladder
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = call("GetLadder", ladder=name)
     print_ladder(found.ladder, json, found.estimate)
 
 
 @ladder.command()
-def pause(
-    name: str,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def pause(name: str, *, where: ServerFlags) -> None:
     """Start no more matches, and skip scheduled rounds. Matches in play finish."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         say(call("PauseLadder", ladder=name, paused=True).ladder.waiting)
 
 
 @ladder.command()
-def resume(
-    name: str,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def resume(name: str, *, where: ServerFlags) -> None:
     """Play on after a pause."""
     from madang_cli.ladder_client import calling, shown
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = call("PauseLadder", ladder=name, paused=False).ladder
     next_run = f" Its next round is at {shown(found.next_runs[0], found.settings.timezone)}." if found.next_runs else ""
     say(f"{found.name} is resumed.{next_run}")
 
 
 @ladder.command()
+@grouped
 def run(
     name: str,
     matches: Annotated[
@@ -196,10 +171,8 @@ def run(
     detach: Annotated[bool, Option("--detach", help="Start the round, and do not wait for it.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say how long it would take.")] = False,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Play a round now, and wait for it. Ctrl-C stops it, and keeps what was played."""
     import grpc
@@ -208,7 +181,7 @@ def run(
     from madang_cli.ladder_client import GaveUpError, bounded, calling, follow
     from madang_cli.terminal import note, print_json, say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         reports = (one.progress for one in call("RunLadder", ladder=name, dry_run=dry_run, **bounded(matches=matches)))
         last = first = next(reports)
         if not first.waiting:
@@ -237,18 +210,17 @@ def run(
 
 
 @ladder.command()
+@grouped
 def stop(
     name: str,
     round_: Annotated[int | None, Option("--round", min=1, help="Only this round.")] = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """End the rounds in play. Their finished matches count."""
     from madang_cli.ladder_client import bounded, calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         for number in call("StopRound", ladder=name, **bounded(round=round_)).rounds:
             say(f"Round {number} is stopped.")

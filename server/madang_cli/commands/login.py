@@ -5,7 +5,8 @@ from typing import Annotated
 from typer import Argument, Typer, prompt
 
 from madang_cli.commands import AUTHOR
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Ca, Json, Server, ServerFlags, Token
 
 app = Typer()
 
@@ -45,15 +46,14 @@ def logout() -> None:
 
 
 @app.command(rich_help_panel=AUTHOR)
-def limits(
-    json: Json = False, server: Server = None, token: Token = None, ca: Ca = None, data: Data = DEFAULT_DATA
-) -> None:
+@grouped
+def limits(json: Json = False, *, where: ServerFlags) -> None:
     """Show the toolchains, libraries and limits that uploaded bots get."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import as_dict
     from madang_cli.terminal import note, print_json, print_table
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = call("GetLimits")
     if json:
         print_json(as_dict(found))

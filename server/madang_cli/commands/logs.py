@@ -5,20 +5,20 @@ from typing import Annotated
 from typer import Argument, Typer
 
 from madang_cli.commands import AUTHOR
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token, VersionNumber
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, ServerFlags, VersionNumber
 
 app = Typer()
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def logs(
     what: Annotated[str, Argument(metavar="BOT_OR_MATCH", help="One of your bots, or the id of a match of theirs.")],
     version: VersionNumber = 0,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Show a bot's build log and which matches have logs, or its log in one match."""
     from madang_cli.ladder_client import calling
@@ -26,7 +26,7 @@ def logs(
     from madang_cli.log_text import fetch_logs, print_logs
     from madang_cli.terminal import print_json
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = fetch_logs(call, what, version)
     if json:
         print_json(as_dict(found))

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from madang_cli import flags
 from madang_cli.commands import RESULTS
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import ServerFlags
 
 app = typer.Typer()
 
@@ -35,15 +36,14 @@ def verify(file: Annotated[Path, typer.Argument(help="A file of records, or - fo
 
 
 @app.command(rich_help_panel=RESULTS)
+@grouped
 def replay(
     source: Annotated[str, typer.Argument(metavar="FILE_OR_ID", help="A file of records, or a ladder match's id.")],
     seat: Annotated[int | None, typer.Option(help="Show only what this seat saw. Seats count from 0.")] = None,
     match: Annotated[str | None, typer.Option(help="Which of a file's matches: its id, or its place from 1.")] = None,
     html: Annotated[Path | None, typer.Option(help="Write the viewer as one file that works offline.")] = None,
-    server: flags.Server = None,
-    token: flags.Token = None,
-    ca: flags.Ca = None,
-    data: flags.Data = flags.DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Show a match, move by move."""
     from madang.errors import UsageError
@@ -52,7 +52,7 @@ def replay(
     from madang_cli.terminal import say
     from madang_games.replay import verify
 
-    record = find_record(source, match, server, token, ca, data)
+    record = find_record(source, match, where)
     verify(record)
     if seat is not None and not 0 <= seat < len(record["seats"]):
         raise UsageError(f"This match has seats 0 to {len(record['seats']) - 1}, not {seat}.")

@@ -7,7 +7,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from madang_cli.commands import ORGANISE, RESULTS
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, ServerFlags
 
 app = Typer()
 
@@ -33,16 +34,15 @@ _LISTED = 20
 
 
 @app.command(rich_help_panel=RESULTS)
+@grouped
 def leaderboard(
     ladder: str,
     season: Season = "",
     before_final: BeforeFinal = False,
     csv: Csv = False,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Show a ladder's standings."""
     from madang.errors import UsageError
@@ -52,7 +52,7 @@ def leaderboard(
 
     if csv and json:
         raise UsageError("Choose --csv or --json, not both.")
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         board = call("GetLeaderboard", ladder=ladder, season=season, before_final=before_final)
     rows = [{column: getattr(standing, column) for column in _COLUMNS} for standing in board.standings]
     if json:
@@ -69,6 +69,7 @@ def leaderboard(
 
 
 @app.command(rich_help_panel=RESULTS)
+@grouped
 def matches(
     ladder: str,
     season: Annotated[str, Option(help="A season's name or number.", show_default="all")] = "",
@@ -78,10 +79,8 @@ def matches(
         Option(min=0, help="Only the newest so many; 0 for all.", show_default=f"{_LISTED}; all with --json"),
     ] = None,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """List rated matches, in the order they were rated. With --json, a record a line."""
     import orjson
@@ -91,7 +90,7 @@ def matches(
 
     count = bounded(last=_LISTED if last is None and not json else last)
     rows = []
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         for frame in call("ListMatches", ladder=ladder, season=season, bot=bot, **count):
             if json:
                 sys.stdout.buffer.writelines(record + b"\n" for record in frame.records)
@@ -112,23 +111,22 @@ def matches(
 
 
 @app.command(rich_help_panel=RESULTS)
+@grouped
 def history(
     ladder: str,
     bot: Annotated[str, Argument(metavar="OWNER/NAME")],
     season: Season = "",
     before_final: BeforeFinal = False,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Show a bot's rating over time, and its results against each opponent."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import as_dict
     from madang_cli.terminal import print_json, print_table, say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = call("GetBotResults", ladder=ladder, bot=bot, season=season, before_final=before_final)
     if json:
         print_json(as_dict(found))
@@ -154,6 +152,7 @@ def history(
 
 
 @app.command(rich_help_panel=ORGANISE)
+@grouped
 def grades(
     ladder: str,
     out: Annotated[
@@ -161,17 +160,15 @@ def grades(
     ] = None,
     season: Season = "",
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Write a CSV row for every person on the roster, with the result of their best bot."""
     from madang_cli.ladder_client import calling, rank_range
     from madang_cli.terminal import note, print_json
     from madang_ladder.spreadsheet import write_csv
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = call("GetGrades", ladder=ladder, season=season)
     about = ("name", "id", "email", "team", "owner")
     against = [f"vs {bot}" for bot in found.house]

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, Typer
 
 from madang_cli.commands import ORGANISE
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, ServerFlags
 
 if TYPE_CHECKING:
     from madang.v1.ladder_pb2 import Season
@@ -37,20 +38,14 @@ def _print(*seasons: "Season") -> None:
 
 
 @season.command("list")
-def list_seasons(
-    ladder: str,
-    json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def list_seasons(ladder: str, json: Json = False, *, where: ServerFlags) -> None:
     """List a ladder's seasons, with their deadlines."""
     from madang_cli.ladder_client import calling
     from madang_cli.ladder_text import as_dict
     from madang_cli.terminal import print_json
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         seasons = call("ListSeasons", ladder=ladder).seasons
     if json:
         print_json([as_dict(one) for one in seasons])
@@ -59,90 +54,63 @@ def list_seasons(
 
 
 @season.command()
-def edit(
-    ladder: str,
-    name: Name = "",
-    start: Start = "",
-    deadline: Deadline = "",
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def edit(ladder: str, name: Name = "", start: Start = "", deadline: Deadline = "", *, where: ServerFlags) -> None:
     """Name the season in play, or set its start or its deadline."""
     from madang_cli.ladder_client import calling
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         _print(call("EditSeason", ladder=ladder, name=name, starts_at=start, deadline=deadline).season)
 
 
 @season.command()
-def start(
-    ladder: str,
-    name: Name = "",
-    start: Start = "",
-    deadline: Deadline = "",
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def start(ladder: str, name: Name = "", start: Start = "", deadline: Deadline = "", *, where: ServerFlags) -> None:
     """Close the season in play and start the next. Bots stay entered, and ratings start anew."""
     from madang_cli.ladder_client import calling
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         _print(call("StartSeason", ladder=ladder, name=name, starts_at=start, deadline=deadline).season)
 
 
 @season.command()
+@grouped
 def extend(
-    ladder: str,
-    owner: str,
-    deadline: Annotated[str, Argument(help=f"{_TIME}; or none.")],
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    ladder: str, owner: str, deadline: Annotated[str, Argument(help=f"{_TIME}; or none.")], *, where: ServerFlags
 ) -> None:
     """Give one owner a later deadline."""
     from madang_cli.ladder_client import calling
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         _print(call("ExtendDeadline", ladder=ladder, owner=owner, deadline=deadline).season)
 
 
 @season.command()
-def close(
-    ladder: str,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def close(ladder: str, *, where: ServerFlags) -> None:
     """Fix the standings as they are, without a final or in the middle of one."""
     from madang_cli.ladder_client import calling
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         _print(call("CloseSeason", ladder=ladder).season)
 
 
 @season.command()
+@grouped
 def final(
     ladder: str,
     max_matches: Annotated[int | None, Option(min=1, help="The budget.", show_default="500 for each entry")] = None,
     early: Annotated[bool, Option("--early", help="Start before the last deadline has passed.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say who would play, and for how long.")] = False,
     detach: Annotated[bool, Option("--detach", help="Start the final, and do not wait for it.")] = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Close the season and play its final: one bot for each owner, until the ranks are settled."""
     from madang_cli.ladder_client import bounded, calling, follow, print_standings
     from madang_cli.terminal import note, print_table, say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         reports = call("RunFinal", ladder=ladder, early=early, dry_run=dry_run, **bounded(max_matches=max_matches))
         first = next(reports)
         if first.finalists:

@@ -8,16 +8,16 @@ from typer import Option
 
 from madang_cli import flags, site_flags
 from madang_cli.commands import OPERATE, PLAY
-from madang_cli.hosted_flags import PANEL, HostedFlags, with_hosted_flags
+from madang_cli.flag_groups import grouped
+from madang_cli.hosted_flags import PANEL, HostedFlags
 from madang_cli.site_flags import Format, Half, Level, Port, WebPort
 
 app = typer.Typer()
 
 
 @app.command(rich_help_panel=OPERATE)
-@with_hosted_flags
+@grouped
 def serve(
-    hosted: HostedFlags,
     data: Annotated[Path, Option(envvar="MADANG_DATA", help="Where everything is stored.")] = flags.DEFAULT_DATA,
     host: Annotated[str, Option(help="The address to listen on. 0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Port = 50051,
@@ -45,6 +45,8 @@ def serve(
     only: site_flags.Only = None,
     ladder_address: site_flags.LadderAddress = "",
     host_token: site_flags.HostToken = "",
+    *,
+    hosted: HostedFlags,
 ) -> None:
     """Run the arena, the ladder and the web site."""
     import secrets

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from madang_cli.commands import AUTHOR
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, OwnBot, Server, Token, VersionNumber
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, OwnBot, ServerFlags, VersionNumber
 
 app = Typer()
 
@@ -16,6 +17,7 @@ Ladders = Annotated[
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def submit(
     path: Annotated[Path, Argument(help="A file, a folder or a zip.")],
     name: Annotated[str | None, Option(help="The bot's name.", show_default="its file's or folder's")] = None,
@@ -24,10 +26,8 @@ def submit(
     ] = None,
     activate: Annotated[bool, Option(help="Whether it plays once it passes. Else it is a candidate.")] = True,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Upload a bot for the server to check and run."""
     from madang_cli import submitting
@@ -36,7 +36,7 @@ def submit(
     from madang_cli.terminal import note, print_json, say
 
     name = name or path.resolve().stem.replace(" ", "-")
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         earlier = (one for one in call("ListVersions").versions if one.bot.partition("/")[2].lower() == name.lower())
         ladders = ladder or next((one.ladders for one in earlier), None) or [only_ladder(call)]
         version = submitting.upload(call, path, name, ladders, candidate=not activate)
@@ -48,13 +48,12 @@ def submit(
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def versions(
     bot: Annotated[str, Argument(help="One of your bots.", show_default="all")] = "",
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """List your uploads."""
     from madang_cli.ladder_client import calling
@@ -62,7 +61,7 @@ def versions(
     from madang_cli.submitting import local_time
     from madang_cli.terminal import print_json, print_table, say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         found = call("ListVersions", bot=bot).versions
     if json:
         print_json([as_dict(one) for one in found])
@@ -85,51 +84,47 @@ def versions(
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def activate(
     bot: OwnBot,
     version: Annotated[int, Argument(min=1, max=2**31, help="See madang versions.")],
     ladder: Ladders = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Have one of your uploads play."""
+    _activate(where, bot, version, ladder)
+
+
+def _activate(where: ServerFlags, bot: str, version: int, ladder: list[str] | None) -> None:
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         active = call("ActivateVersion", bot=bot, version=version, ladders=ladder).version
     say(f"{active.bot} version {active.version} now plays in {', '.join(active.active_in)}.")
 
 
 @app.command(rich_help_panel=AUTHOR)
-def rollback(
-    bot: OwnBot,
-    ladder: Ladders = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def rollback(bot: OwnBot, ladder: Ladders = None, *, where: ServerFlags) -> None:
     """Go back to the version before the active one."""
-    activate(bot, 0, ladder, server, token, ca, data)
+    _activate(where, bot, 0, ladder)
 
 
 @app.command(rich_help_panel=AUTHOR)
+@grouped
 def download(
     bot: OwnBot,
     version: VersionNumber = 0,
     out: Annotated[Path | None, Option(help="The zip to write.", show_default="NAME-VERSION.zip")] = None,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Fetch one of your uploads."""
     from madang_cli import submitting
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         say(f"Wrote {submitting.download(call('DownloadVersion', bot=bot, version=version), out)}.")

@@ -6,7 +6,8 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from madang_cli.commands import ORGANISE
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, ServerFlags
 
 app = Typer()
 user = Typer(help="Add users, and manage their tokens and roles.", no_args_is_help=True)
@@ -28,36 +29,26 @@ def _show_token(name: str, token: str, as_json: bool) -> None:
 
 
 @user.command()
+@grouped
 def add(
-    name: str,
-    role: Annotated[str, Option(help=_ROLES)] = "author",
-    json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    name: str, role: Annotated[str, Option(help=_ROLES)] = "author", json: Json = False, *, where: ServerFlags
 ) -> None:
     """Add a user, and print their token."""
     from madang_cli.ladder_client import calling
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         added = call("AddUser", name=name, role=role)
     _show_token(added.name, added.token, json)
 
 
 @user.command("list")
-def list_users(
-    json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def list_users(json: Json = False, *, where: ServerFlags) -> None:
     """List the users."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import print_json, print_table
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         users = call("ListUsers").users
     if json:
         print_json([{"name": u.name, "role": u.role, "tokens": u.tokens, "people": list(u.people)} for u in users])
@@ -68,74 +59,61 @@ def list_users(
 
 
 @user.command("token")
+@grouped
 def new_token(
     name: Annotated[str, Argument(help="By default, you.", show_default=False)] = "",
     keep: Annotated[bool, Option("--keep", help="Leave the user's other tokens valid.")] = False,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Give a user a new token, and revoke their old ones."""
     from madang_cli.ladder_client import calling
     from madang_cli.remote import find_server, login_file, read_settings, write_settings
 
-    used = find_server(server, token, ca, data).token
-    with calling(server, token, ca, data) as call:
+    used = find_server(where).token
+    with calling(where) as call:
         own = call("WhoAmI").name
         issued = call("IssueToken", name=name, rotate=not keep)
     _show_token(issued.name, issued.token, json)
     if issued.name == own and not keep:
-        for place, key in (login_file(), "token"), (data / "server.json", "admin_token"):
+        for place, key in (login_file(), "token"), (where.data / "server.json", "admin_token"):
             if (saved := read_settings(place)).get(key) == used:
                 write_settings(place, saved | {key: issued.token})
 
 
 @user.command()
-def revoke(
-    name: str,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def revoke(name: str, *, where: ServerFlags) -> None:
     """Revoke all of a user's tokens, and cut off their connected bots."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         say(f"Revoked {call('RevokeTokens', name=name).revoked} of {name}'s tokens. None is left.")
 
 
 @user.command()
-def role(
-    name: str,
-    role: Annotated[str, Argument(help=_ROLES)],
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
-) -> None:
+@grouped
+def role(name: str, role: Annotated[str, Argument(help=_ROLES)], *, where: ServerFlags) -> None:
     """Change a user's role."""
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         call("SetRole", name=name, role=role)
     say(f"{name} now has the role {role}.")
 
 
 @roster.command("import")
+@grouped
 def import_roster(
     file: Annotated[Path, Argument(help="CSV or xlsx, with a name column; email, id and team are optional.")],
     tokens: Annotated[Path | None, Option(help="Write the new tokens to this new CSV file.")] = None,
     rotate: Annotated[bool, Option("--rotate", help="New tokens for everybody in the file.")] = False,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Add the people in a roster. A team shares one user. Importing again adds only who is new."""
     from madang_cli.ladder_client import calling
@@ -147,7 +125,7 @@ def import_roster(
     with file.open("rb") as opened:
         content = opened.read(MAX_ROSTER_BYTES + 1)
     filename = file.name.encode(errors="replace").decode()
-    with reserved(tokens) as write, calling(server, token, ca, data) as call:
+    with reserved(tokens) as write, calling(where) as call:
         people = call("ImportRoster", file=content, filename=filename, rotate=rotate).people
         header = ("name", "email", "id", "team", "owner", "token")
         rows = [[getattr(person, column) for column in header] for person in people if person.token]
@@ -158,10 +136,10 @@ def import_roster(
         print_json([{"name": owner, "token": secret} for owner, secret in issued.items()])
     elif rows and not tokens:
         print_table(("Name", "Owner", "Token"), ((row[0], row[4], row[5]) for row in rows))
-    where = f" They are in {tokens}." if tokens else " They are shown only now."
+    saved_in = f" They are in {tokens}." if tokens else " They are shown only now."
     added = sum(person.added for person in people)
     note(
-        f"People: {added} added, {len(people) - added} there already. New tokens: {len(issued)}.{where * bool(issued)}"
+        f"People: {added} added, {len(people) - added} there already. New tokens: {len(issued)}.{saved_in * bool(issued)}"
     )
     for person in people:
         if person.moved_from:

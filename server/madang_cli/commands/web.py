@@ -5,19 +5,19 @@ from typing import Annotated
 from typer import Option, Typer
 
 from madang_cli.commands import RESULTS
-from madang_cli.flags import DEFAULT_DATA, Ca, Data, Json, Server, Token
+from madang_cli.flag_groups import grouped
+from madang_cli.flags import Json, ServerFlags
 
 app = Typer()
 
 
 @app.command(rich_help_panel=RESULTS)
+@grouped
 def web(
     open_: Annotated[bool, Option("--open/--no-open", help="Open the link in a browser, if run in a terminal.")] = True,
     json: Json = False,
-    server: Server = None,
-    token: Token = None,
-    ca: Ca = None,
-    data: Data = DEFAULT_DATA,
+    *,
+    where: ServerFlags,
 ) -> None:
     """Sign in to the web site, by a link that works once."""
     import sys
@@ -26,7 +26,7 @@ def web(
     from madang_cli.ladder_client import calling
     from madang_cli.terminal import print_json, say
 
-    with calling(server, token, ca, data) as call:
+    with calling(where) as call:
         url = call("CreateSignInLink").url
     if json:
         print_json({"url": url})

@@ -7,16 +7,16 @@ import typer
 
 from madang_cli import flags, site_flags
 from madang_cli.commands import OPERATE
-from madang_cli.hosted_flags import HostedFlags, with_hosted_flags
+from madang_cli.flag_groups import grouped
+from madang_cli.hosted_flags import HostedFlags
 from madang_cli.site_flags import Format, Level
 
 app = typer.Typer()
 
 
 @app.command(rich_help_panel=OPERATE)
-@with_hosted_flags
+@grouped
 def worker(
-    hosted: HostedFlags,
     ladder_address: site_flags.LadderAddress = "",
     broker: site_flags.Broker = None,
     host_token: site_flags.HostToken = "",
@@ -26,6 +26,8 @@ def worker(
     health_file: Annotated[Path | None, typer.Option(help="Touch it every 5 seconds while linked.")] = None,
     log_format: site_flags.LogFormat = Format.TEXT,
     log_level: site_flags.LogLevel = Level.WARNING,
+    *,
+    hosted: HostedFlags,
 ) -> None:
     """Build and play uploaded bots for a server that has a --broker."""
     from madang.endpoint import Endpoint

@@ -12,4 +12,5 @@ export function complain(error) {
   const notice = document.getElementById("trouble");
   notice.textContent = error.message;
   notice.hidden = false;
+  document.querySelector("#viewer > .empty")?.remove();
 }
