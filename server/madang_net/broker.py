@@ -5,13 +5,22 @@ first who claims it.
 """
 
 import logging
+import socket
+import sys
 from collections.abc import Callable, Iterable
 from urllib.parse import urlsplit
 
 from madang.errors import MadangError, UsageError
 
 _QUEUE, _TASK = "madang", "madang.claim"
-_SECONDS = 5
+_TRANSPORT = {
+    # Acks would go to Redis, and a worker whose ack fails there never asks for another task.
+    "ack_emulation": False,
+    "socket_timeout": 5,
+    "socket_connect_timeout": 5,
+    "socket_keepalive": True,
+    "socket_keepalive_options": {socket.TCP_KEEPIDLE: 20} if sys.platform == "linux" else {},
+}
 
 
 class Broker:
@@ -42,7 +51,7 @@ class Broker:
             worker_cancel_long_running_tasks_on_connection_loss=False,
             broker_connection_retry_on_startup=True,
             broker_connection_max_retries=None,
-            broker_transport_options={"socket_timeout": _SECONDS, "socket_connect_timeout": _SECONDS},
+            broker_transport_options=_TRANSPORT,
         )
 
     def offer(self, ids: Iterable[str]) -> None:

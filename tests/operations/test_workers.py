@@ -102,6 +102,21 @@ def test_play_waits_for_a_worker_and_for_the_broker_and_says_so(site):
 
 
 @pytest.mark.long
+def test_a_worker_that_was_busy_when_the_broker_died_takes_tasks_again(site):
+    worker = site.worker()
+    submit(site, STUCK)
+    site.run("ladder", "edit", "main", "-o", "rounds=2")
+    site.start_round("main", 1).cancel()
+    wait_for(lambda: bots_of(worker))
+    site.redis.kill()
+    site.run("ladder", "stop", "main")
+    wait_for(lambda: "Connection to broker lost" in worker.output(), worker.output)
+    site.redis.start()
+    site.run("ladder", "edit", "main", "-o", "rounds=1")
+    assert len(site.play("main", 2)) == 2 and "Traceback" not in worker.output()
+
+
+@pytest.mark.long
 def test_a_match_that_loses_its_worker_three_times_is_set_aside_but_an_orderly_stop_does_not_count(site):
     worker = site.worker("worker", "--drain-seconds", 1)
     submit(site, STUCK)

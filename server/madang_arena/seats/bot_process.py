@@ -117,7 +117,7 @@ class BotProcess:
             await asyncio.wait([self._exited], timeout=patience)
         finally:
             self.stop("It was stopped.")
-            await asyncio.shield(self.ended)
+            await asyncio.wait([self.ended])
 
     def _wait(self) -> None:
         status = self.family.popen.wait()
