@@ -15,6 +15,7 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoReflectionDescriptorDatabase
 
 from madang.v1 import arena_pb2, host_pb2, host_pb2_grpc
+from madang_arena.seats.stream import Stream
 from tests.support.commands import ROOT, wait_for
 from tests.support.raw_bot import RawBot
 from tests.support.site import Site
@@ -224,3 +225,12 @@ def test_a_busy_bot_that_stops_answering_gets_its_held_turns_and_runs_out_of_tim
         bot.next()
     assert [(seat["strikes"], seat["forfeited"]) for seat in table.own_seats()] == [(1, True)] * 16
     assert len(bot.all("turn")) == 32
+
+
+async def test_a_stream_ends_when_too_much_waits_for_its_bot():
+    stream = Stream()
+    for _ in range(17):
+        assert not stream.ended.done()
+        stream.send_encoded(bytes(1 << 20))
+    stream.send_encoded(b"more")
+    assert stream.ended.result() == (Code.RESOURCE_EXHAUSTED, "The bot does not read its stream.")

@@ -26,6 +26,7 @@ from madang_ladder.web.offline import render
 from tests.support.commands import ROOT, json_lines, madang, write
 from tests.support.mutation import damaged, reshaped, tries
 from tests.support.site import Site
+from tests.web.visitor import Visitor
 
 CONFIG = """
 timezone = "Asia/Seoul"
@@ -175,3 +176,14 @@ def test_frames_and_requests(tmp_path, database):
             call(f"/{method.containing_service.full_name}/{method.name}", [damaged(request, dice)])
         assert codes["OK"] and codes["INVALID_ARGUMENT"]
         assert "Traceback" not in site.process.output() and site.call("GetLadder", ladder="main")
+
+
+def test_a_nul_is_refused_in_words_by_either_database(tmp_path, database):
+    with Site(tmp_path, *(["--database", database] if database else [])) as site, Visitor(site.web) as visitor:
+        site.add_ladder("main", house=["basic", "random"])
+        for path in "/matches/a%00", "/matches/a%00.json", "/ladders/a%00", "/bots/a%00/b", "/ladders/main?season=%00":
+            assert visitor.get(path).status_code in (400, 404), path
+        for method, fields in ("GetMatch", {"id": "a\0"}), ("VoidMatch", {"id": "a\0", "reason": "\0"}):
+            with pytest.raises(grpc.RpcError) as refused:
+                site.call(method, **fields)
+            assert refused.value.code().name in ("INVALID_ARGUMENT", "NOT_FOUND")
