@@ -136,11 +136,9 @@ def import_roster(
         print_json([{"name": owner, "token": secret} for owner, secret in issued.items()])
     elif rows and not tokens:
         print_table(("Name", "Owner", "Token"), ((row[0], row[4], row[5]) for row in rows))
-    saved_in = f" They are in {tokens}." if tokens else " They are shown only now."
+    kept = f" They are in {tokens}." if tokens else " They are shown only now."
     added = sum(person.added for person in people)
-    note(
-        f"People: {added} added, {len(people) - added} there already. New tokens: {len(issued)}.{saved_in * bool(issued)}"
-    )
+    note(f"People: {added} added, {len(people) - added} there already. New tokens: {len(issued)}.{kept * bool(issued)}")
     for person in people:
         if person.moved_from:
             note(
