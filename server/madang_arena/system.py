@@ -94,9 +94,9 @@ def allow_many_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def start_apart(argv: Sequence[str]) -> subprocess.Popen[bytes]:
+def start_apart(argv: Sequence[str], env: Mapping[str, str]) -> subprocess.Popen[bytes]:
     """A process of our own, on pipes, that Ctrl-C in the terminal does not reach."""
-    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": env}
     if sys.platform == "win32":
         return subprocess.Popen(argv, creationflags=subprocess.CREATE_NEW_PROCESS_GROUP, **pipes)
     return subprocess.Popen(argv, start_new_session=True, **pipes)

@@ -33,7 +33,7 @@ SAMPLES = 10
 class Figures:
     delays: array = field(default_factory=lambda: array("d"))
     megabytes: list = field(default_factory=list)
-    """Of the arena and the ladder together, at even steps."""
+    """Of the arena and of the ladder, at even steps."""
     cpu_seconds: float = 0
     drops: int = 0
     strikes: int = 0
@@ -49,7 +49,7 @@ def server_processes(site):
 
 
 def megabytes(site):
-    return sum(process.memory_info().rss for process in server_processes(site)) / 2**20
+    return [process.memory_info().rss / 2**20 for process in server_processes(site)]
 
 
 def cpu_seconds(site):
@@ -119,4 +119,5 @@ if __name__ == "__main__":
     print(f"{flags.bots:,} bots, {len(ran.delays) / flags.seconds:,.0f} moves a second, {ran.matches:,} matches rated")
     print(f"Strikes: {ran.strikes}. Dropped streams: {ran.drops}. Server's CPU: {ran.cpu_seconds / flags.seconds:.0%}.")
     print("Delay in ms:", ", ".join(f"{at}% {ran.delay_ms(at):.1f}" for at in (50, 90, 99, 99.9, 100)))
-    print("Server's MB at each tenth:", *(f"{size:.0f}" for size in ran.megabytes))
+    for name, sizes in zip(("Arena", "Ladder"), zip(*ran.megabytes, strict=True), strict=True):
+        print(f"{name}'s MB at each tenth:", *(f"{size:.0f}" for size in sizes))

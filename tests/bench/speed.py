@@ -127,10 +127,11 @@ def growth():
     growth_row("2,000 local matches", *runs, flat=True)
     with ladder_of_four("no-thanks", 64) as site:
         rounds = [
-            (big_ladder.timed(lambda n=n: list(site.start_round("bench", n)))[0], megabytes(site)) for n in (300, 3000)
+            (big_ladder.timed(lambda n=n: list(site.start_round("bench", n)))[0], sum(megabytes(site)))
+            for n in (300, 3000)
         ]
     growth_row("3,000 rated matches", *reversed(rounds), flat=True)
-    crowds = ((ran.cpu_seconds, ran.megabytes[-1]) for ran in map(crowd_of, (1000, 100)))
+    crowds = ((ran.cpu_seconds, sum(ran.megabytes[-1])) for ran in map(crowd_of, (1000, 100)))
     growth_row("1,000 bots for 90 s: the server's CPU time", *crowds)
     growth_row("A million stored matches: the first leaderboard", *map(first_leaderboard, (1_000_000, 100_000)))
 
@@ -142,7 +143,7 @@ def first_leaderboard(matches):
         site.stop()
         big_ladder.fill(site.data / "madang.db", 1000, matches)
         seconds, _ = big_ladder.timed(lambda: site.start().call("GetLeaderboard", ladder="big"))
-        return seconds, megabytes(site)
+        return seconds, sum(megabytes(site))
 
 
 def small():

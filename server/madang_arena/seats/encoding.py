@@ -15,7 +15,7 @@ from madang.v1.arena_pb2 import ArenaMessage, PlayResponse, Turn
 from madang_arena.place import Message, Place
 from madang_games import View
 
-_REMEMBERED = 32_768
+_REMEMBERED = 16_384
 _LONGEST_REMEMBERED = 512
 _WITH_LENGTH = 2
 """The wire type of a message within a message."""
@@ -35,7 +35,7 @@ class _Items(dict[bytes, bytes]):
         if len(self) >= _REMEMBERED:
             self.clear()
         if len(key) <= _LONGEST_REMEMBERED:
-            self[key] = encoded
+            self[bytes(memoryview(key))] = encoded  # A copy, since orjson leaves kilobytes spare behind each.
         return encoded
 
 

@@ -44,7 +44,6 @@ def _answer(**fields: object) -> None:
 
 
 if __name__ == "__main__":
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Else a big refit would take the arena's core too.
     settings, log_settings = pickle.load(sys.stdin.buffer)
     start_logging(log_settings, "ladder")
     try:

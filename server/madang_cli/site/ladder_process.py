@@ -19,6 +19,11 @@ from madang_cli.site.logs import LogSettings
 
 _SECONDS_TO_STOP = 10
 _LOOK_SECONDS = 0.5
+_TUNING = {
+    "OPENBLAS_NUM_THREADS": "1",  # Else a big refit would take the arena's core too.
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),  # Else glibc keeps the memory of a refit's matrices, for each thread.
+    "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
+}
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +38,9 @@ class LadderInfo:
 
 class _Child:
     def __init__(self, settings: dict[str, Any], logs: LogSettings) -> None:
-        self.popen = system.start_apart([sys.executable, "-P", "-m", "madang_cli.site.ladder_child"])
+        self.popen = system.start_apart(
+            [sys.executable, "-P", "-m", "madang_cli.site.ladder_child"], _TUNING | os.environ
+        )
         self._send(pickle.dumps((settings, logs)))
 
     async def ready(self) -> LadderInfo:
