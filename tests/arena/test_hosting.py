@@ -269,7 +269,7 @@ async def test_cores_go_to_those_who_wait_in_order_and_skip_those_who_gave_up():
         assert core == 7
 
 
-def test_servers_that_share_a_data_folder_take_different_cores_while_there_are_any(tmp_path):
+async def test_servers_that_share_a_data_folder_take_different_cores_while_there_are_any(tmp_path):
     every = os.sched_getaffinity(0)
     with reserved_cores(1, tmp_path) as first, reserved_cores(len(every) - 1, tmp_path) as second:
         assert sorted(first + second) == sorted(every)

@@ -5,6 +5,7 @@ import pytest
 from madang.v1 import host_pb2, ladder_pb2
 from madang.v1.host_pb2_grpc import HostServiceStub
 from madang_ladder.actions import accounts, results
+from madang_ladder.store.schema import metadata
 from tests.support.scripted_arena import Stage, bearer, refusal
 
 ANYONE = {"ListLadders", "GetLadder", "GetLeaderboard", "ListMatches", "GetMatch", "GetBotResults", "ListSeasons"}
@@ -72,6 +73,8 @@ async def test_no_token_is_stored_and_a_rotated_or_revoked_one_cuts_off_its_bot(
         await refusal(stage.arena.admit(bot), "UNAUTHENTICATED")
     assert (await stage.arena.admit("ada/A", ["MAIN"], token=new)).bot == "ada/a"
     stored = b"".join(path.read_bytes() for path in stage.settings["data"].glob("madang.db*"))
+    with stage.site.database.read() as db:
+        stored += repr([db.execute(table.select()).all() for table in metadata.sorted_tables]).encode()
     assert b"ada" in stored
     assert not [token for token in (new, *stage.tokens.values()) if token[4:].encode() in stored]
 

@@ -111,6 +111,7 @@ async def test_a_damaged_record_is_played_again(stage):
     assert ([receipt.stored for receipt in stage.arena.receipts], len(stage.arena.specs)) == ([False], 2)
 
 
+@pytest.mark.parametrize("database", [None])  # test_outages.py kills a PostgreSQL server.
 async def test_a_failing_database_pauses_play_and_loses_no_result(stage):
     reports = await held_round(stage, matches=6, slots=3)
     with closing(sqlite3.connect(stage.settings["data"] / "madang.db", isolation_level=None)) as raw:
