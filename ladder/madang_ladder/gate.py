@@ -1,6 +1,5 @@
 """How often each caller may ask, and how often an address may give a wrong token. Calls and pages share the counts."""
 
-import hashlib
 import logging
 import threading
 import time
@@ -13,6 +12,7 @@ from sqlalchemy import select
 from madang.errors import MadangError
 from madang_ladder.errors import TokenError
 from madang_ladder.store.database import Database
+from madang_ladder.store.packing import hash_secret
 from madang_ladder.store.schema import tokens
 from madang_ladder.throttle import Throttle
 
@@ -66,7 +66,7 @@ class Gate:
                 with self._database.read() as db:
                     self._valid = frozenset(db.scalars(select(tokens.c.hash).where(tokens.c.revoked_at.is_(None))))
                 self._valid_until = time.monotonic() + _FRESH_SECONDS
-        return hashlib.sha256(token.encode(errors="replace")).hexdigest() in self._valid
+        return hash_secret(token) in self._valid
 
     def _too_many_failures(self, key: str) -> TooOftenError:
         self._on_refusal()

@@ -12,7 +12,8 @@ from madang_ladder.dispatch.dispatcher import Dispatcher
 from madang_ladder.errors import DatabaseError
 from madang_ladder.store.database import Database
 from madang_ladder.store.packing import unpack_record
-from madang_ladder.store.schema import matches, pending, records, seats
+from madang_ladder.store.results import last_number
+from madang_ladder.store.schema import pending, records, seats
 
 _SAMPLED_MATCHES = 50
 _STALE_SECONDS = 30
@@ -42,14 +43,14 @@ class Metrics:
         for name, meaning, read in (
             ("madang_running_matches", "Matches in play.", lambda: len(dispatcher.in_play)),
             ("madang_arena_linked", "1 while an arena is linked.", lambda: dispatcher.floor.hello is not None),
-            ("madang_hosted_slots", "Of the workers, or else the arena.", lambda: _slots(dispatcher)),
+            ("madang_hosted_slots", "Of the workers, or else the arena.", lambda: dispatcher.floor.pool_slots),
             ("madang_play_paused", "1 while trouble pauses all play.", lambda: bool(dispatcher.trouble)),
         ):
             Gauge(name, meaning, registry=here).set_function(read)
 
     def start_counting(self) -> None:
         with self._database.read() as db:
-            self._counted = _last_number(db)
+            self._counted = last_number(db)
 
     def hear_arena(self, text: bytes) -> None:
         self._arena_text, self._arena_until = text, time.monotonic() + _STALE_SECONDS
@@ -66,7 +67,7 @@ class Metrics:
             return generate_latest(self.registry) + (self._arena_text if time.monotonic() < self._arena_until else b"")
 
     def _count_matches(self, db: Connection) -> None:
-        first, last = self._counted + 1, _last_number(db)
+        first, last = self._counted + 1, last_number(db)
         troubles = select(func.sum(seats.c.strikes), func.count().filter(seats.c.forfeited))
         strikes, forfeits = db.execute(troubles.where(seats.c.match >= first)).one()
         latest = select(records.c.record).where(records.c.match >= max(first, last - _SAMPLED_MATCHES + 1))
@@ -85,11 +86,3 @@ class Metrics:
         queued, aside = db.execute(counts).one()
         self._queued.set(queued)
         self._aside.set(aside)
-
-
-def _slots(dispatcher: Dispatcher) -> int:
-    return pool.hosted_slots if (pool := dispatcher.floor.pool) else 0
-
-
-def _last_number(db: Connection) -> int:
-    return db.scalar(select(func.max(matches.c.number))) or 0

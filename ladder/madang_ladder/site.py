@@ -17,6 +17,7 @@ from madang_ladder.metrics import Metrics
 from madang_ladder.standings import Standings
 from madang_ladder.store.database import Database
 from madang_ladder.store.schema import admin_log
+from madang_net.rpc import Tls
 
 ROLES: Sequence[str] = ("author", "staff", "admin")
 """Each may do what those before it may."""
@@ -33,9 +34,9 @@ class Settings:
     web_host: str = "127.0.0.1"
     web_port: int | None = None
     """None serves no web site."""
-    tls: tuple[Path, Path] | None = None
-    """A certificate chain and its key, for gRPC."""
-    web_tls: tuple[Path, Path] | None = None
+    tls: Tls | None = None
+    """For gRPC."""
+    web_tls: Tls | None = None
     proxies: tuple[str, ...] = ()
     """Networks whose word on a browser's address is taken."""
     database: str | None = field(default=None, repr=False)

@@ -1,6 +1,5 @@
 """Users, their roles and their tokens. A token has 256 random bits, so a fast hash keeps it safe."""
 
-import hashlib
 import secrets
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from madang_ladder.errors import RefusedError, TokenError
 from madang_ladder.names import HOUSE, check_name, name_key
 from madang_ladder.site import ROLES, Caller, Site
 from madang_ladder.store import lookup
+from madang_ladder.store.packing import hash_secret
 from madang_ladder.store.schema import people, tokens, users
 
 ADMIN = "admin"
@@ -36,7 +36,7 @@ def authenticate(site: Site, token: str) -> Caller:
             Caller().require("author")
         return Caller()
     with site.database.read() as db:
-        if row := db.execute(_CALLER.where(tokens.c.hash == _hash(token))).first():
+        if row := db.execute(_CALLER.where(tokens.c.hash == hash_secret(token))).first():
             return Caller(*row)
     raise TokenError("The token is wrong or has been revoked. Check it, or ask the organiser for a new one.")
 
@@ -54,7 +54,7 @@ def set_up(site: Site) -> tuple[Caller, str]:
             if not db.scalar(select(users.c.id).where(users.c.key == name)):
                 create_user(site, db, name, role)
         token = site.settings.admin_token or ""
-        if not db.execute(_CALLER.where(tokens.c.hash == _hash(token), users.c.key == ADMIN)).first():
+        if not db.execute(_CALLER.where(tokens.c.hash == hash_secret(token), users.c.key == ADMIN)).first():
             token = new_token(site, db, lookup.find_user(db, ADMIN).id)
     return authenticate(site, token), token
 
@@ -128,7 +128,7 @@ def new_token(site: Site, db: Connection, user_id: int, rotate: bool = False) ->
     # The prefix lets secret scanners know it, and keeps a spreadsheet from reading it as a number.
     token = f"mdg_{secrets.token_hex(32)}"
     db.execute(
-        insert(tokens).values(id=secrets.token_hex(8), user_id=user_id, hash=_hash(token), created_at=site.now())
+        insert(tokens).values(id=secrets.token_hex(8), user_id=user_id, hash=hash_secret(token), created_at=site.now())
     )
     return token
 
@@ -138,10 +138,6 @@ def _revoke(site: Site, db: Connection, user_id: int, keep: int) -> int:
     if old := db.scalars(newest_first).all()[keep:]:
         db.execute(update(tokens).where(tokens.c.id.in_(old)).values(revoked_at=site.now()))
     return len(old)
-
-
-def _hash(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
 def _checked(role: str) -> str:

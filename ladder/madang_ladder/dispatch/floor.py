@@ -63,6 +63,10 @@ class Floor:
         return self.hello if self.workers is None else self.workers
 
     @property
+    def pool_slots(self) -> int:
+        return pool.hosted_slots if (pool := self.pool) else 0
+
+    @property
     def can_host(self) -> bool:
         if self.workers is not None:
             return self.hello is not None
@@ -71,7 +75,7 @@ class Floor:
     @property
     def pool_room(self) -> int:
         taken = self._tables["hosted"] + (self._tables["mixed"] if self.workers is None else 0)
-        return (self.pool.hosted_slots if self.pool else 0) - taken - self.checks
+        return self.pool_slots - taken - self.checks
 
     def is_for_workers(self, players: Sequence[Version]) -> bool:
         return self.workers is not None and _kind(players) == "hosted"
@@ -94,7 +98,7 @@ class Floor:
         if version.kind == "connected":
             presence = self.online.get(version.bot)
             return presence.slots if presence else 0
-        return self.pool.hosted_slots if self.pool and _needs_a_core(version) else 0
+        return self.pool_slots if _needs_a_core(version) else 0
 
     def has_room(self, version: Version, seats: int = 1) -> bool:
         if version.kind != "connected":
@@ -104,12 +108,14 @@ class Floor:
         return not taken or taken + seats <= self.slots(version)
 
     def fits(self, players: Sequence[Version]) -> bool:
+        if self.full:
+            return False
         for version in players:
             if version.kind == "connected" and not self.has_room(version, sum(other is version for other in players)):
                 return False
         kind = _kind(players)
-        if self.full or kind == "connected":
-            return not self.full
+        if kind == "connected":
+            return True
         if kind == "house":
             return self._tables[kind] < _HOUSE_ONLY_TABLES
         if kind == "mixed" and self.workers is not None:  # Streams end at the arena, so no worker can play it.

@@ -1,5 +1,6 @@
-"""The stored forms of records, diaries and lineups. Databases depend on every byte of these."""
+"""The stored forms of records, diaries, lineups and secrets. Databases depend on every byte of these."""
 
+import hashlib
 import struct
 import zlib
 from collections.abc import Sequence
@@ -9,6 +10,11 @@ import orjson
 
 LINEUP_DTYPE = "<i4"
 _LEVEL = 4
+
+
+def hash_secret(secret: str) -> str:
+    """Of a token, a sign-in link or a browser's cookie."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def compress(data: bytes) -> bytes:

@@ -81,6 +81,11 @@ def read_result(match: Pending, outcome: host_pb2.Outcome) -> Result | None:
     return Result(match, outcome, results, packed) if fits and sane else None
 
 
+def last_number(db: Connection) -> int:
+    """Of the newest stored match, or 0."""
+    return int(db.execute(_LAST).scalar_one())
+
+
 def is_stored(db: Connection, outcome: host_pb2.Outcome) -> bool:
     query = select(records.c.commitment).join(matches).where(matches.c.id == outcome.match_id)
     return bool(db.scalar(query) == outcome.commitment)
@@ -97,7 +102,7 @@ def store(db: Connection, results: Sequence[Result], now: float) -> list[Result]
     books = {season_id: _Book(db, season_id, players) for season_id, players in by_season.items()}
 
     rows: dict[Any, list[dict[str, Any]]] = {table: [] for table in _INSERTS}
-    for number, result in enumerate(results, db.execute(_LAST).scalar_one() + 1):
+    for number, result in enumerate(results, last_number(db) + 1):
         match, outcome = result.match, result.outcome
         moves = books[match.season_id].rate(result) if result.rated else [(START, 0.0)] * len(match.lineup)
         rows[matches].append(

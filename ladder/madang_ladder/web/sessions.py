@@ -1,6 +1,5 @@
 """Signed-in browsers and one-time links. Each stands for the token that it came from, and ends with it."""
 
-import hashlib
 import secrets
 
 from sqlalchemy import ColumnElement, Connection, delete, insert, select
@@ -8,6 +7,7 @@ from sqlalchemy import ColumnElement, Connection, delete, insert, select
 from madang_ladder.actions.accounts import caller_by_token_id
 from madang_ladder.errors import RefusedError, TokenError
 from madang_ladder.site import Caller, Site
+from madang_ladder.store.packing import hash_secret
 from madang_ladder.store.schema import browser_sessions as table
 
 SECONDS = {"link": 10 * 60, "session": 30 * 86_400}
@@ -32,7 +32,7 @@ def begin(site: Site, caller: Caller, kind: str = "session") -> str:
         db.execute(delete(table).where(table.c.digest.in_(older) | (table.c.expires_at <= site.now())))
         expires_at = site.now() + SECONDS[kind]
         db.execute(
-            insert(table).values(digest=_digest(secret), token_id=caller.token_id, kind=kind, expires_at=expires_at)
+            insert(table).values(digest=hash_secret(secret), token_id=caller.token_id, kind=kind, expires_at=expires_at)
         )
     return secret
 
@@ -55,16 +55,12 @@ def spend_link(site: Site, secret: str) -> Caller:
 
 def end(site: Site, secret: str) -> None:
     with site.database.write() as db:
-        db.execute(delete(table).where(table.c.digest == _digest(secret)))
+        db.execute(delete(table).where(table.c.digest == hash_secret(secret)))
 
 
 def _valid(site: Site, secret: str, kind: str) -> ColumnElement[bool]:
-    return (table.c.digest == _digest(secret)) & (table.c.kind == kind) & (table.c.expires_at > site.now())
+    return (table.c.digest == hash_secret(secret)) & (table.c.kind == kind) & (table.c.expires_at > site.now())
 
 
 def _caller(db: Connection, token_id: str | None) -> Caller:
     return (caller_by_token_id(db, token_id) if token_id else None) or Caller()
-
-
-def _digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

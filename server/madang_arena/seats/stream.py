@@ -68,7 +68,7 @@ class Stream:
             self._ready.set()
 
     async def next_frame(self) -> bytes:
-        """Whatever is ready, as soon as anything is. Empty once the stream has ended and all is sent."""
+        """Whatever is ready, once no hold is on. Empty once the stream has ended and all is sent."""
         while (self._hold or not self._queue) and not self.ended.done():
             self._ready.clear()
             await self._ready.wait()

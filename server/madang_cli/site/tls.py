@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import NoReturn
 
 from madang.errors import UsageError
+from madang_net.rpc import Tls
 
 
-def certificate(cert: Path | None, key: Path | None) -> tuple[Path, Path] | None:
+def certificate(cert: Path | None, key: Path | None) -> Tls | None:
     if not (cert or key):
         return None
     if not (cert and key):
