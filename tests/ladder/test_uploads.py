@@ -12,7 +12,7 @@ from madang.archive import Limits
 from madang.v1 import host_pb2, submissions_pb2
 from madang.v1.submissions_pb2_grpc import SubmissionServiceStub
 from madang_ladder.uploads import checks
-from tests.support.scripted_arena import Stage, bearer
+from tests.support.scripted_arena import Stage, bearer, until
 
 Part = submissions_pb2.SubmitRequest
 
@@ -136,7 +136,7 @@ async def test_a_final_is_pinned_against_uploads_and_rollbacks(desk):
     await final.read()
     assert "in its final" in await refused(desk.submit(), "FAILED_PRECONDITION")
     assert "in its final" in await refused(desk.ask("ActivateVersion", bot="bot"), "FAILED_PRECONDITION")
-    await desk.settle()
+    await until(lambda: desk.arena.specs)
     archives = {seat.archive for spec in desk.arena.specs for seat in spec.seats if seat.archive}
     assert archives == {hashlib.sha256(zipped("2")).hexdigest()}
     final.cancel()
