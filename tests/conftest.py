@@ -10,9 +10,6 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
 
 @pytest.fixture(scope="session", autouse=True)
 def _away_from_the_users_own_settings(tmp_path_factory):

@@ -35,6 +35,7 @@ def _options(
 
 def main() -> None:
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its own log lines repeat, less clearly, what we report.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Where there is no vfork, it crashes bots as they start.
     try:
         app(prog_name="madang")
     except Exception as error:

@@ -7,7 +7,6 @@ The matches are made up and written straight into the table that a fit reads, wi
 
 import argparse
 import json
-import os
 import sqlite3
 import statistics
 import tempfile
@@ -15,8 +14,6 @@ import threading
 import time
 from contextlib import closing
 from pathlib import Path
-
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in the ladder's own process.
 
 import numpy as np
 

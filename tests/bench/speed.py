@@ -17,8 +17,6 @@ from contextlib import closing
 from functools import cache, partial
 from pathlib import Path
 
-os.environ.setdefault("GRPC_VERBOSITY", "NONE")
-
 import psutil
 
 from madang_arena import system

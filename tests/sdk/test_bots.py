@@ -133,6 +133,26 @@ def test_a_slow_turn_holds_up_neither_the_connection_nor_other_matches(site, con
     assert own_moves(site.play(ladder, 2)) == {("take", None)}
 
 
+def test_a_connected_bot_may_fork(site):
+    source = """
+        import os, madang
+
+        def play(turn):
+            for _ in range(10):
+                if not (child := os.fork()):
+                    os._exit(0)
+                assert os.waitpid(child, 0)[1] == 0
+            return "take"
+
+        madang.connect(play, name="bot", ladders="forks", concurrency=4)
+    """
+    site.add_ladder("forks", house=["basic"], options={"rounds": "1"}, move_ms=60_000)
+    command = ["env", "-u", "GRPC_ENABLE_FORK_SUPPORT", sys.executable]
+    process = site.spawn(write(site.folder / "forks.py", source), token=site.add_user("forker"), command=command)
+    wait_for(lambda: "Connected as" in process.output(), process.output)
+    assert own_moves(site.play("forks", 4)) == {("take", None)}, process.output()
+
+
 @pytest.mark.long
 def test_a_bot_that_thinks_for_longer_than_the_keepalives_wait_stays_connected(site, tmp_path):
     source = """

@@ -87,6 +87,8 @@ async def _connect(
     say: Callable[[str], None] | None,
     own_loop: bool,
 ) -> None:
+    # Before gRPC is imported. It would start up again in each child that a bot forks, and crash some of them.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     from madang.connection import Connection, to_stderr
     from madang.endpoint import Endpoint
     from madang.player import is_async
