@@ -57,6 +57,8 @@ class Fleet:
             due = {name: job for name, job in self._jobs.items() if not job.worker and job.offer_at <= now}
             if due and self._workers:
                 await self._offer(due)
+            elif all(job.worker for job in self._jobs.values()):
+                self._dispatcher.fleet_trouble = ""  # Nothing waits for the broker, and no offer would find it back.
 
     def hear(self, worker: Link, frame: pb.HostRequest | None) -> None:
         """A worker's frame, or None when its link has ended."""

@@ -102,6 +102,20 @@ def test_play_waits_for_a_worker_and_for_the_broker_and_says_so(site):
 
 
 @pytest.mark.long
+def test_the_broker_is_not_blamed_once_nothing_waits_for_it(site):
+    def waiting():
+        return site.call("GetLadder", ladder="main").ladder.waiting
+
+    site.worker()
+    submit(site, python_bot()["bot.py"])
+    site.redis.kill()
+    site.start_round("main", 1).cancel()
+    wait_for(lambda: "The broker at" in waiting(), waiting)
+    site.run("ladder", "stop", "main")
+    wait_for(lambda: not waiting(), waiting)
+
+
+@pytest.mark.long
 def test_a_worker_that_was_busy_when_the_broker_died_takes_tasks_again(site):
     worker = site.worker()
     submit(site, STUCK)
