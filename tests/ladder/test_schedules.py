@@ -111,6 +111,8 @@ async def test_an_edit_changes_the_schedule_and_the_next_matches(stage):
     assert (len(spec.seats), spec.clock.move_ms, spec.options["rounds"], spec.options["chips"]) == (3, 50, "1", "4")
     edited = await stage.call("EditLadder", ladder="main", settings={"continuous": True, "house": {"bots": ["basic"]}})
     assert (edited.ladder.settings.cron, list(await stage.board())) == ("", ["house/basic"])
+    (logged,) = (await stage.call("ListAdminLog", last=1)).actions
+    assert logged.details == 'main: house = ["basic"], cron = "", continuous = true'
 
 
 async def test_continuous_play_keeps_to_its_pace_but_a_newcomer_plays_at_once(stage):

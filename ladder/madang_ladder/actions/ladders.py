@@ -1,5 +1,6 @@
 """Creates, changes and describes ladders."""
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -125,7 +126,8 @@ def _edit(site: Site, db: Connection, caller: Caller, ladder: Ladder, settings: 
 
 
 def _differences(old: LadderSettings, new: LadderSettings) -> str:
-    return ", ".join(f"{name}={value!r}" for name, value in asdict(new).items() if value != getattr(old, name))
+    changed = {name: value for name, value in asdict(new).items() if value != getattr(old, name)}
+    return ", ".join(f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in changed.items())
 
 
 def _status(site: Site, db: Connection, ladder: Ladder) -> LadderStatus:
