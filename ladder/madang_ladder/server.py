@@ -26,6 +26,7 @@ from madang_ladder.uploads.archives import clear_drafts
 from madang_ladder.uploads.checks import Checker
 from madang_ladder.web.app import serving
 from madang_net.broker import Broker
+from madang_net.decoding import Decoding
 from madang_net.lag import watch_lag
 from madang_net.rpc import join_address, listen, server_options
 
@@ -50,7 +51,7 @@ async def running(settings: Settings) -> AsyncIterator[Running]:
     """Serves for as long as the block lasts. Raises `MadangError` if it cannot start."""
     async with AsyncExitStack() as stack:
         stack.enter_context(_data_folder(settings.data))
-        server = grpc.aio.server(options=_OPTIONS)
+        server = grpc.aio.server(interceptors=[Decoding()], options=_OPTIONS)
         stack.push_async_callback(server.stop, _STOP_SECONDS)
         database = Database(database_url(settings.data, settings.database))
         stack.callback(database.close)

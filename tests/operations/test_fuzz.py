@@ -178,6 +178,20 @@ def test_frames_and_requests(tmp_path, database):
         assert "Traceback" not in site.process.output() and site.call("GetLadder", ladder="main")
 
 
+@pytest.mark.parametrize("flags", [(), ("--only", "ladder")], ids=["arena", "ladder"])
+def test_a_request_that_does_not_decode_is_refused_in_words_on_either_port(tmp_path, flags):
+    ours = ["LadderService/GetLadder", "LadderService/ListMatches", "SubmissionService/Submit"]
+    names = [*(f"madang.v1.{name}" for name in ours), "grpc.health.v1.Health/Check", "grpc.health.v1.Health/Watch"]
+    with Site(tmp_path, *flags, env={"MADANG_HOST_TOKEN": "one secret for all the parts"}) as site:
+        metadata = [("authorization", f"Bearer {site.add_user('ada')}")]
+        for name in names:
+            with pytest.raises(grpc.RpcError) as refused:
+                list(site.channel.stream_stream(f"/{name}")(iter([b"\xff"]), metadata=metadata, timeout=60))
+            assert (refused.value.code().name, name) == ("INVALID_ARGUMENT", name)
+            assert "does not decode" in refused.value.details()
+        assert "Traceback" not in site.process.output()
+
+
 def test_a_nul_is_refused_in_words_by_either_database(tmp_path, database):
     with Site(tmp_path, *(["--database", database] if database else [])) as site, Visitor(site.web) as visitor:
         site.add_ladder("main", house=["basic", "random"])

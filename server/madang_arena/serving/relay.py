@@ -6,8 +6,6 @@ from contextlib import suppress
 from typing import Any
 
 import grpc
-from google.protobuf import descriptor_pool, message_factory
-from google.protobuf.message import DecodeError
 
 from madang_arena.serving.door import Door, RefusalError
 from madang_arena.serving.link import LADDER_AWAY, Ladder
@@ -63,7 +61,7 @@ class Relay(grpc.GenericRpcHandler):
         metadata = [(key, value) for key, value in context.invocation_metadata() or () if key == "authorization"]
         metadata += [("x-madang-peer", address), ("x-madang-host", self._ladder.endpoint.token)]
         call: Any = self._ladder.channel.stream_stream(method)(metadata=metadata)
-        requests = asyncio.create_task(_pass_requests(method, context, call, first))
+        requests = asyncio.create_task(_pass_requests(context, call, first))
         try:
             while (response := await call.read()) is not grpc.aio.EOF:
                 await context.write(response)
@@ -75,28 +73,11 @@ class Relay(grpc.GenericRpcHandler):
         finally:
             requests.cancel()
             call.cancel()
-            if requests.done() and not requests.cancelled():
-                requests.result()
 
 
-async def _pass_requests(method: str, context: Context, call: Any, request: Any) -> None:
+async def _pass_requests(context: Context, call: Any, request: Any) -> None:
     with suppress(grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):  # The responses' side learns why.
         while request is not grpc.aio.EOF:
-            if not _is_request(method, request):
-                call.cancel()
-                raise RefusalError(grpc.StatusCode.INVALID_ARGUMENT, "A request does not decode. Is its text UTF-8?")
             await call.write(request)
             request = await context.read()
         await call.done_writing()
-
-
-def _is_request(method: str, data: bytes) -> bool:
-    """gRPC itself would answer UNKNOWN, and log a traceback."""
-    try:
-        described = descriptor_pool.Default().FindMethodByName(method.lstrip("/").replace("/", "."))
-        message_factory.GetMessageClass(described.input_type).FromString(data)
-    except KeyError:
-        pass  # The ladder may be newer, and know it.
-    except DecodeError:
-        return False
-    return True

@@ -24,6 +24,7 @@ from madang_arena.serving.metrics import Metrics
 from madang_arena.serving.play_service import SERVICE, PlayService
 from madang_arena.serving.relay import Relay, is_relayed
 from madang_arena.serving.seating import Seating
+from madang_net.decoding import Decoding
 from madang_net.rpc import Tls, listen, server_options
 
 _OPTIONS = [
@@ -49,7 +50,7 @@ class Settings:
 class Arena:
     def __init__(self, settings: Settings) -> None:
         """Takes the port, so that a refusal comes before anything else is started."""
-        self._server = grpc.aio.server(options=_OPTIONS)
+        self._server = grpc.aio.server(interceptors=[Decoding()], options=_OPTIONS)
         self.port = listen(self._server, settings.host, settings.port, settings.tls)
         self._door = Door(settings.proxies)
         self._time = ArenaTime()
