@@ -35,7 +35,6 @@ async def held_round(stage, matches=1, slots=1):
     await stage.arena.connect(*FOUR[:2], slots=slots)
     stage.arena.holding = True
     reports = await stage.begin(matches=matches)
-    await stage.settle()
     return reports
 
 
@@ -146,7 +145,6 @@ async def test_connected_house_bots_fill_several_seats_within_their_slots(stage)
     await stage.arena.connect("house/basic", "house/random", slots=6)
     stage.arena.holding = True
     reports = await stage.begin(matches=8)
-    await stage.settle()
     assert Counter(bot for spec in stage.arena.specs for bot in names(spec)) == {"house/basic": 6, "house/random": 6}
     assert all(seat.connected for spec in stage.arena.specs for seat in spec.seats)
     stage.arena.holding = False

@@ -153,7 +153,6 @@ async def test_leaving_and_coming_back_changes_none_of_a_bots_tables(stage):
     await stage.arena.connect("ada/a", "bob/b", "cat/c", "dan/d")
     stage.arena.holding = True
     reports = await stage.begin()
-    await stage.settle()
     with stage.site.database.read() as db:
         drawn = db.exec_driver_sql("SELECT id, lineup FROM pending ORDER BY id").all()
     await stage.arena.leave("ada/a")
@@ -172,7 +171,6 @@ async def test_a_bot_that_stays_away_gives_up_its_seats_and_the_others_lose_no_m
     await stage.arena.connect("ada/a", "bob/b", "cat/c")
     stage.arena.holding = True
     reports = await stage.begin()
-    await stage.settle()
     await stage.arena.leave("ada/a")
     stage.arena.holding = False
     await stage.arena.finish()

@@ -169,7 +169,6 @@ async def test_a_disqualified_bot_leaves_and_the_others_are_rated_among_themselv
     await stage.play(matches=20)
     stage.arena.holding = True
     reports = await stage.begin(matches=5)
-    await stage.settle()
     cheat = next(seat.bot for seat in stage.arena.specs[-1].seats if seat.connected)
     stage.arena.holding = False
     await stage.call("Disqualify", ladder="main", bot=cheat, reason="It is a copy.")

@@ -78,7 +78,10 @@ class Stage:
         await self._stack.aclose()
 
     async def settle(self):
-        """Returns once the dispatcher has dealt with all that it was told, and the arena has heard its answer."""
+        """Returns once the dispatcher has dealt with all that it was told, and the arena has heard its answer.
+
+        It waits for no refit and no check of an upload, which other threads begin. For those, use `until`.
+        """
         for _ in range(2):
             stepped = self.site.live.next_step()
             self.site.dispatcher.wake()
@@ -119,9 +122,10 @@ class Stage:
             entries.enter(self.site, db, found, version)
 
     async def begin(self, ladder="main", matches=0):
-        """Starts a round. Pass the result to `end`."""
+        """Starts a round, and lets the dispatcher see it. Pass the result to `end`."""
         reports = self.call("RunLadder", ladder=ladder, matches=matches)
         await reports.read()
+        await self.settle()
         return reports
 
     async def end(self, reports):
