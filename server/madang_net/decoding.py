@@ -33,10 +33,12 @@ def _taking_bytes(handler: Any, method: Any) -> Callable[[Any, Context], Any]:
         except DecodeError:
             await context.abort(grpc.StatusCode.INVALID_ARGUMENT, "A request does not decode. Is its text UTF-8?")
 
+    async def decode_each(stream: AsyncIterator[bytes], context: Context) -> AsyncIterator[Any]:
+        async for data in stream:
+            yield await decode(data, context)
+
     async def request(data: Any, context: Context) -> Any:
-        if handler.request_streaming:
-            return (await decode(one, context) async for one in data)
-        return await decode(data, context)
+        return decode_each(data, context) if handler.request_streaming else await decode(data, context)
 
     async def answer(data: Any, context: Context) -> Any:
         return await method(await request(data, context), context)
