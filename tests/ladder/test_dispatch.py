@@ -34,8 +34,7 @@ async def held_round(stage, matches=1, slots=1):
     await stage.add_ladder()
     await stage.arena.connect(*FOUR[:2], slots=slots)
     stage.arena.holding = True
-    reports = await stage.begin(matches=matches)
-    return reports
+    return await stage.begin(matches=matches)
 
 
 async def test_a_run_plays_exactly_its_matches_and_the_ratings_are_a_recount(stage):
