@@ -15,10 +15,10 @@ from typing import IO, TypeAlias
 from sqlalchemy import Connection, MetaData, Table, bindparam, func, insert, inspect, select, update
 
 from madang.errors import MadangError, UsageError
+from madang.words import count
 from madang_ladder.store.database import Database, database_url
 from madang_ladder.store.schema import matches, users, versions
 from madang_ladder.uploads.archives import archive_folder, archive_path, keep
-from madang_ladder.web.words import count
 
 Show: TypeAlias = Callable[[int, str], None]
 """Takes a count, and what it is of."""

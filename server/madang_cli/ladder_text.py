@@ -7,6 +7,7 @@ from google.protobuf.json_format import MessageToDict
 from google.protobuf.message import Message
 
 from madang.errors import UsageError
+from madang.words import count
 from madang_cli.flags import game_options
 from madang_cli.ladder_client import bounded, pb, shown
 from madang_cli.terminal import print_json, print_table, say
@@ -72,7 +73,7 @@ def print_ladder(ladder: pb.Ladder, as_json: bool, estimate: str = "") -> None:
         *(("" if at else "Next runs", shown(run, settings.timezone)) for at, run in enumerate(ladder.next_runs)),
         ("A round", estimate),
         *((f"Round {one.round}", f"{one.played:,} of {one.total:,} matches ({one.kind})") for one in ladder.rounds),
-        ("In play", f"{ladder.matches_in_play} matches" if ladder.matches_in_play else ""),
+        ("In play", count(ladder.matches_in_play, "match") if ladder.matches_in_play else ""),
         ("Waiting", ladder.waiting),
     ]
     say(ladder.name, "bold")

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, func, select
 
+from madang import words
 from madang.errors import UsageError
 from madang_games import find_game
 from madang_games.match import Match
@@ -69,7 +70,7 @@ def start_round(site: Site, caller: Caller, ladder_name: str, count: int = 0, dr
             return plan
         round_id = open_round(db, season, "run", site.now(), count or None)
         progress = _progress(site, db.execute(select(rounds).where(rounds.c.id == round_id)).one())
-        site.log(db, caller, "ladder run", f"{ladder.name}: round {progress.round}, {plan.total} matches")
+        site.log(db, caller, "ladder run", f"{ladder.name}: round {progress.round}, {words.count(plan.total, 'match')}")
     return replace(plan, id=round_id, round=progress.round)
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, update
 
+from madang.words import count
 from madang_ladder.dispatch.floor import Floor
 from madang_ladder.dispatch.step import Step
 from madang_ladder.names import HOUSE
@@ -110,6 +111,6 @@ def _listed(counts: list[str]) -> str:
 
 def _last_words(result: Result, seat: int) -> str:
     strikes = result.seats[seat].strikes
-    words = f"The last was {result.match.id}, with {strikes} strike{'s' * (strikes != 1)}"
+    words = f"The last was {result.match.id}, with {count(strikes, 'strike')}"
     log = next((diary.log for diary in result.outcome.diaries if diary.seat == seat), "").strip()
     return f"{words}; its log ends: {log.splitlines()[-1][:300]!r}." if log else f"{words}."

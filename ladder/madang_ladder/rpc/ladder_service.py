@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import asdict, replace
 
+from madang import words
 from madang.v1 import ladder_pb2 as pb
 from madang_ladder.actions import accounts, course, entries, ladders, results, rounds, rulings, seasons
 from madang_ladder.actions.rounds import RoundProgress
@@ -82,7 +83,7 @@ class LadderService(Service):
         if status.next_runs:
             with self.site.database.read() as db:
                 plan = rounds.forecast(self.site, db, status.ladder)
-            response.estimate = "" if plan.waiting else f"{plan.total:,} matches, {plan.estimate}"
+            response.estimate = "" if plan.waiting else f"{words.count(plan.total, 'match')}, {plan.estimate}"
         return response
 
     @unary

@@ -19,6 +19,7 @@ from starlette.routing import Route
 
 from madang.errors import MadangError, UsageError, quoted
 from madang.version import __version__
+from madang.words import count
 from madang_ladder.errors import DatabaseError, DeniedError, NotFoundError, TokenError
 from madang_ladder.gate import TooOftenError
 from madang_ladder.site import Caller, Site
@@ -66,7 +67,7 @@ class Web:
             words.number,
             words.signed,
             words.ordinal,
-            words.count,
+            count,
             words.brief,
             words.seats,
             words.game_title,

@@ -4,6 +4,7 @@ from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
 from madang.errors import MadangError
+from madang.words import count
 from madang_games import find_game
 from madang_ladder.actions.ladders import LadderStatus
 from madang_ladder.ladder_settings import LadderSettings
@@ -35,10 +36,6 @@ def signed(value: int) -> str:
 def ordinal(rank: int) -> str:
     endings = {} if rank % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}
     return f"{rank}{endings.get(rank % 10, 'th')}"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'' if amount == 1 else 'es' if noun.endswith('ch') else 's'}"
 
 
 def ago(seconds: float) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Context, Option, Typer
 
+from madang import words
 from madang_cli.commands import ORGANISE
 from madang_cli.flag_groups import grouped
 from madang_cli.flags import (
@@ -185,7 +186,7 @@ def run(
         reports = (one.progress for one in call("RunLadder", ladder=name, dry_run=dry_run, **bounded(matches=matches)))
         last = first = next(reports)
         if not first.waiting:
-            note(f"{first.total:,} matches: {first.estimate}.")
+            note(f"{words.count(first.total, 'match')}: {first.estimate}.")
         if dry_run or detach:
             if first.waiting:
                 note(first.waiting, "yellow")
@@ -202,7 +203,7 @@ def run(
     if json:
         print_json({"round": last.round, "played": last.played, "total": last.total, "estimate": first.estimate})
     elif last.finished:
-        say(f"Round {last.round}: {last.played:,} matches rated. See: madang leaderboard {name}")
+        say(f"Round {last.round}: {words.count(last.played, 'match')} rated. See: madang leaderboard {name}")
     elif detach and not dry_run:
         say(f"Round {last.round} has begun. See: madang ladder show {name}")
     if last.note:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from madang.words import count
 from madang_games.game import View
 
 _MOVES = {
@@ -57,15 +58,15 @@ def describe(event: View, names: Sequence[str]) -> str:
             return f"{names[move['seat']]} {_move(move)}."
         case {"lost": {"seat": seat, "cell": cell, "size": size, "cause": cause, "returned": returned, "player": now}}:
             fate = "; back to the reserve" if returned else ", and is out" if now["position"] < 0 else ""
-            return f"{names[seat]} loses {_count(size, 'piece')} on cell {cell} {_LOSSES[cause]}{fate}."
+            return f"{names[seat]} loses {count(size, 'piece')} on cell {cell} {_LOSSES[cause]}{fate}."
         case {"turned": {"seat": seat, "player": now}}:
             return f"{names[seat]} is turned round, and now leads from cell {now['position']}."
         case {"twinned": {"seat": seat, "cell": cell, "added": added}}:
-            return f"{names[seat]} adds {_count(added, 'piece')} to the stack on cell {cell}."
+            return f"{names[seat]} adds {count(added, 'piece')} to the stack on cell {cell}."
         case {"revived": {"seat": seat}}:
             return f"{names[seat]} takes a removed piece back."
         case {"credited": {"seat": seat, "size": size, "points": points}}:
-            return f"{names[seat]} is credited with {_count(size, 'piece')}, for {_count(points, 'point')}."
+            return f"{names[seat]} is credited with {count(size, 'piece')}, for {count(points, 'point')}."
         case {"ended": {"reason": reason, "scores": scores}}:
             results = ", ".join(f"{name} {score}" for name, score in zip(names, scores, strict=True))
             return f"The race ends, as {_ENDINGS[reason]}: {results}."
@@ -75,7 +76,7 @@ def describe(event: View, names: Sequence[str]) -> str:
 def _move(move: View) -> str:
     start, end, cause = move["from_cell"], move["to_cell"], _MOVES[move["cause"]]
     if move["arrived"]:
-        pieces, points = _count(move["arrived"], "piece"), _count(move["points"], "point")
+        pieces, points = count(move["arrived"], "piece"), count(move["points"], "point")
         return f"brings {pieces} home from cell {start}{cause}, for {points}"
     if start == end:
         return f"stays on cell {start}"
@@ -90,7 +91,3 @@ def _card(card: View) -> str:
 def _list(seats: Sequence[int], names: Sequence[str]) -> str:
     *first, last = [names[seat] for seat in seats] or ["Nobody"]
     return f"{', '.join(first)} and {last}" if first else last
-
-
-def _count(count: int, thing: str) -> str:
-    return f"{count} {thing}{'' if count == 1 else 's'}"

@@ -7,10 +7,11 @@ from sqlalchemy import Connection, Integer, Row, cast, func, select
 from starlette.responses import Response
 from starlette.routing import Route
 
+from madang.words import count
 from madang_ladder.errors import NotFoundError
 from madang_ladder.store import lookup
 from madang_ladder.store.schema import history, matches, rounds, seats
-from madang_ladder.web import queries, words
+from madang_ladder.web import queries
 from madang_ladder.web.queries import MatchLine
 from madang_ladder.web.visit import Visit, get
 
@@ -44,7 +45,7 @@ def _round(visit: Visit) -> Response:
         last = db.scalar(select(func.max(rounds.c.number)).where(rounds.c.ladder_id == ladder.id)) or 0
         found = db.execute(select(rounds).where(rounds.c.ladder_id == ladder.id, rounds.c.number == number)).first()
         if not found:
-            raise NotFoundError(f"{ladder.name} has no round {number}. It has had {words.count(last, 'round')}.")
+            raise NotFoundError(f"{ladder.name} has no round {number}. It has had {count(last, 'round')}.")
         values = {
             "season": lookup.season_by_id(db, found.season_id),
             "moves": _moves(db, found, ladder.settings.rating == "running"),
@@ -92,7 +93,7 @@ def _thrillers(db: Connection, round_id: int) -> list[tuple[MatchLine, str]]:
     # A win by a point makes a better ending than a tie.
     lines.sort(key=lambda line: _margin(line) or 1.5)
     return [
-        (line, line.outcome + (f" by {words.count(_margin(line), 'point')}" if _margin(line) else ""))
+        (line, line.outcome + (f" by {count(_margin(line), 'point')}" if _margin(line) else ""))
         for line in lines[:_LISTED]
     ]
 
