@@ -80,11 +80,11 @@ class Entrants:
         if owners >= seats or (self.house and owners + len(self.house) >= 2):
             return ""
         name = self._ladder.name
-        counts = [f"{count} {status}" for status, count in self._statuses.items() if status != "withdrawn"]
+        counts = [f"{bots} {status}" for status, bots in self._statuses.items() if status != "withdrawn"]
         return (
             f"A table in {name} needs bots of {seats} owners, or house bots to fill it. "
             f"{f'Its bots: {_listed(counts)}' if counts else 'No bot is entered'}"
-            f"{f', of {owners} owner' + 's' * (owners > 1) if len(self.guests) > owners else ''}. "
+            f"{', of ' + count(owners, 'owner') if len(self.guests) > owners else ''}. "
             f"Connect more, or run: madang ladder edit {name} --house random,basic"
         )
 

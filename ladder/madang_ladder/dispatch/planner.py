@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, select, update
 
-from madang import words
 from madang_ladder.dispatch.entrants import Entrants
 from madang_ladder.dispatch.final import Final
 from madang_ladder.dispatch.floor import GRACE_SECONDS, Floor
@@ -98,9 +97,7 @@ class Planner:
         if not self._floor.hello or self._floor.draining:
             return "No arena is linked to the ladder. If they run apart, start one: madang serve --only arena"
         if self.set_aside >= MOST_SET_ASIDE:
-            return (
-                f"{words.count(self.set_aside, 'match')} kept breaking and got set aside. See why: madang admin broken"
-            )
+            return f"{self.set_aside} matches kept breaking and are set aside. See why: madang admin broken"
         return ""
 
     def _lack_of_workers(self) -> str:
