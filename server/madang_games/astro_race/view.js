@@ -56,6 +56,8 @@ function verdict({ html }, turn) {
   return badge("good", turn.settled ? "True, believed" : "True");
 }
 
+const yourClaim = ({ offer, table }) => Boolean(offer) && table.phase === "claim" && Boolean(table.card);
+
 function story(scene, turn) {
   const { html, who, table, result } = scene;
   let headline = [who(turn.seat), " draws first"];
@@ -64,6 +66,10 @@ function story(scene, turn) {
   let outcome = scene.events
     .filter(({ event }) => !DRAWN.some((kind) => kind in event))
     .map(({ text }) => [scene.words(text), " "]);
+  if (yourClaim(scene)) {
+    if ("claim" in turn) outcome = ["Before that, ", who(turn.seat), ` claimed ${signed(turn.claim)} `, verdict(scene, turn), " ", outcome];
+    headline = "You draw this card";
+  }
   if (table.phase === "call") outcome = "Does anyone call it a lie?";
   if (table.phase === "join") outcome = "The claim is called. Those who passed may join the call.";
   return html("div", { class: "story" }, html("p", { class: "headline" }, headline), html("p", { class: "outcome" }, outcome));
@@ -71,7 +77,7 @@ function story(scene, turn) {
 
 function top(scene, turn) {
   const { html, table } = scene;
-  const card = cardFace(scene, turn.card, !turn.verdict && "secret");
+  const card = yourClaim(scene) ? cardFace(scene, table.card, "secret") : cardFace(scene, turn.card, !turn.verdict && "secret");
   if (all(scene.events, "shown").length) scene.animate(card, { scale: ["0 1", "1"] });
   const left = table.decks_left?.length ? "in the mover's deck" : "in the deck";
   return html(
@@ -142,7 +148,7 @@ function lane(scene, turn, player, seat) {
   const tally = `${player.arrived} arrived, ${inPlay} in play, ${player.removed} removed`;
   return html(
     "div",
-    { class: ["lane", scene.seatClass(seat), seat === turn.seat && !scene.result && "turn", player.position < 0 && !scene.result && "out"], "data-seat": seat },
+    { class: ["lane", scene.seatClass(seat), seat === (yourClaim(scene) ? scene.seat : turn.seat) && !scene.result && "turn", player.position < 0 && !scene.result && "out"], "data-seat": seat },
     html(
       "div",
       null,
@@ -180,13 +186,15 @@ export function ask(scene, actions, button) {
   }
   // A row for each way that an action goes on after its number: "from 7", "reveal", both or neither.
   const rows = Map.groupBy(actions, (action) => action.split(" ").slice(2).join(" "));
+  const ending = (rest) => (rest.endsWith("reveal") ? "; if nobody calls, show the card and use it" : rows.has(`${rest} reveal`.trim()) ? "; the card stays hidden" : "");
+  const way = (rest) => `Claim${rest.replace(/ ?reveal/, "").replace("from", " from cell")}${ending(rest)}:`;
   const row = ([rest, group]) =>
     html(
       "div",
       { class: "actions" },
+      html("span", { class: "way small" }, way(rest)),
       group.map((action) => button(action, signed(Number(action.split(" ")[1])))),
-      html("span", { class: "soft small" }, rest.replace(/from (\d+) ?/, "from cell $1 ").replace("reveal", "and use the card if nobody calls")),
     );
-  const words = table.card.kind === "number" ? `Your card moves ${signed(table.card.move)}. Any other claim is a lie.` : "Your card has no move, so you must lie.";
+  const words = table.card.kind === "number" ? `Your card moves ${signed(table.card.move)}. Any other claim is a lie.` : `Your card, ${SPECIALS[table.card.kind][0]}, has no move, so you must lie.`;
   return [cardFace(scene, table.card), choices(words, [...rows].map(row))];
 }

@@ -100,12 +100,15 @@ export function pace(frame) {
   return find(frame, "passed") ? 450 : 1200;
 }
 
-export function ask({ html, table }, actions, button) {
+export function ask({ html, table, seat }, actions, button) {
+  const { cards, total } = table.players[seat];
+  const totalWith = (held, chips) => String(inRuns(held.toSorted((a, b) => a - b)).reduce((sum, [lowest]) => sum + lowest, total - chips)).replace("-", "−");
   const labels = { take: `Take the ${table.card}${table.chips_on_card ? ` and ${count(table.chips_on_card, "chip")}` : ""}`, pass: "No thanks: pay a chip" };
   return html(
     "div",
     { class: "choices" },
-    html("p", null, `Your turn. You have ${count(table.my_chips, "chip")}, and each counts as minus one.`),
+    html("p", null, `Your turn. You hold ${cards.length ? cards.join(", ") : "no card"}, and ${count(table.my_chips, "chip")}. A chip counts as minus one.`),
+    html("p", { class: "own-total" }, "With chips, your total is ", html("b", null, totalWith(cards, table.my_chips)), ". Taking makes it ", html("b", null, totalWith([...cards, table.card], table.my_chips + table.chips_on_card)), "."),
     html("div", { class: "actions" }, actions.map((action) => button(action, labels[action]))),
   );
 }
