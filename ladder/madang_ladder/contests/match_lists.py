@@ -38,6 +38,7 @@ class MatchLine:
     number: int
     id: str
     ladder: str
+    season: lookup.Season
     status: str
     finished_at: float
     seats: list[SeatLine]
@@ -102,11 +103,12 @@ def match_lines(db: Connection, numbers: Iterable[int]) -> list[MatchLine]:
         score = row.score if row.exact_score is None else row.exact_score
         team = row.seat if row.team is None else row.team
         by_match[row.match].append(line._replace(score=score, team=team, excused=bool(row.excused)))
-    heads = select(matches.c.number, matches.c.id, ladders.c.name, matches.c.status, matches.c.finished_at)
-    heads = heads.select_from(matches.join(seasons).join(ladders)).where(matches.c.number.in_(wanted))
+    heads = select(*matches.c["number", "id", "season_id", "status", "finished_at"], ladders.c.name)
+    rows = db.execute(heads.select_from(matches.join(seasons).join(ladders)).where(matches.c.number.in_(wanted))).all()
+    played_in = {key: lookup.season_by_id(db, key) for key in {row.season_id for row in rows}}
     lines = {
-        number: MatchLine(number, match_id, ladder, status, at, _ranked_by_side(by_match[number]))
-        for number, match_id, ladder, status, at in db.execute(heads)
+        number: MatchLine(number, match_id, ladder, played_in[season_id], status, at, _ranked_by_side(by_match[number]))
+        for number, match_id, season_id, status, at, ladder in rows
     }
     return [lines[number] for number in wanted]
 

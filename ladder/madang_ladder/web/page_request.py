@@ -26,7 +26,7 @@ from madang_ladder.people import sessions
 from madang_ladder.site import Caller, Site
 from madang_ladder.site.rate_limits import TooOftenError
 from madang_ladder.standing_text import TITLES, figure
-from madang_ladder.web import words
+from madang_ladder.web import links, words
 from madang_ladder.web.assets import TEMPLATES
 
 log = logging.getLogger(__name__)
@@ -85,9 +85,9 @@ class Web:
         self.templates.filters.update({function.__name__: function for function in filters})
         self.templates.filters["ago"] = lambda time: words.ago(site.now() - time)
         self.templates.globals.update(
+            links=links,
             url=words.url,
             rating_titles=TITLES,
-            season_query=words.season_query,
             site_name=site.settings.site_name,
             private=site.settings.private,
             address=site.settings.public_address or "HOST:PORT",
@@ -160,7 +160,7 @@ class PageRequest:
             return json_response({"error": text}, status)
         if status == 401:
             here = quote(request.scope["path"]) + (f"?{query}" if (query := request.url.query) else "")
-            return redirect(words.url("sign-in", next=here if request.method == "GET" else None))
+            return redirect(links.sign_in(next=here if request.method == "GET" else None))
         return self.render("error.html", status, status=status, heading=heading, words=text)
 
     def finish(self, response: Response) -> Response:

@@ -20,10 +20,6 @@ def url(*path: object, **query: object) -> str:
     return "/" + "/".join(quote(str(part), safe="") for part in path) + (f"?{asked}" if asked else "")
 
 
-def season_query(season: Season) -> dict[str, object]:
-    return {"season": season.number, "stage": "final" if season.final else "ladder"}
-
-
 def season_title(season: Season) -> str:
     title = f"Season {season.name}" if season.name.isdigit() else season.name
     return f"{title}, final" if season.final else title

@@ -51,7 +51,7 @@ class _People:
             people=people,
             tokens=self._fresh(request, people) if organises else [],
             invitations=invitations.list_invitations(site, caller, course.name) if organises else [],
-            links=self._links.of(request),
+            invitation_links=self._links.of(request),
             default_uses=invitations.DEFAULT_USES,
             provider=site.settings.oidc,
         )

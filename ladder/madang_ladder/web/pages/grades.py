@@ -9,7 +9,7 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from madang.errors import MadangError, UsageError
-from madang_ladder.contests import grade_files, ladders, seasons
+from madang_ladder.contests import grade_files, ladders, results, seasons
 from madang_ladder.contests.grade_files import GradeFile
 from madang_ladder.courses.work import FinalVersion, final_versions
 from madang_ladder.errors import RefusedError
@@ -49,6 +49,7 @@ def _grades(request: PageRequest) -> Response:
         sent,
         ladder=ladders.get_ladder(site, caller, name).ladder,
         seasons=[status.season for status in seasons.list_seasons(site, caller, name)],
+        season=results.leaderboard(site, caller, name, _asked(request)["season"])[1].season,
         has_uploads=_has_uploads(request),
         asked=_asked(request),
         platforms=grade_files.PLATFORMS,

@@ -5,6 +5,7 @@ from starlette.routing import Route
 
 from madang_ladder.courses import invitations
 from madang_ladder.people import accounts
+from madang_ladder.web import links
 from madang_ladder.web.page_request import PageRequest, get, post, redirect
 
 
@@ -17,7 +18,7 @@ def _ask(request: PageRequest) -> Response:
     link = request.query.get("link", "")
     course = invitations.find_invitation(request.site, link).course
     if request.caller.role and (not course or course.id in request.caller.courses):
-        return redirect("/account")
+        return redirect(links.account())
     return request.render(
         "join.html",
         course=course,
@@ -32,7 +33,7 @@ def _join(request: PageRequest) -> Response:
     site, link = request.site, request.form.get("link", "")
     if request.caller.role:
         invitations.join_as_user(site, request.caller, link)
-        return redirect("/account")
+        return redirect(links.account())
     token = invitations.join_by_name(site, link, request.form.get("name", ""))
     request.caller = accounts.authenticate(site, token)
     request.sign_in(request.caller)
