@@ -1,9 +1,11 @@
-"""What the replay viewer points out in a match: scores worth charting, and moments worth a mark."""
+"""What the replay viewer points out in a match: the rules, scores worth charting, moments worth a mark, and reasons."""
 
 from collections.abc import Sequence
+from random import Random
 from typing import ClassVar, Literal, TypeAlias
 
 from madang_games.game import Game, State, View
+from madang_games.options import Options
 from madang_games.registry import load_part
 
 Mark: TypeAlias = tuple[Literal["lie", "caught", "wrong-call"], int]
@@ -20,6 +22,30 @@ class Story:
     """The title of the chart of scores."""
     public_turns: ClassVar[bool] = False
     """Whether every seat knows whose turn it is."""
+
+    def goal(self, options: Options) -> str:
+        """A sentence or two on how to win under these options. If empty, it is worded from `Game.good_score`."""
+        return ""
+
+    def ranking(self, options: Options) -> str:
+        """Two or three words on how scores become ranks, if not "highest wins" or "lowest wins"."""
+        return ""
+
+    def rules(self, options: Options) -> str:
+        """The rules under these options, in Markdown. If empty, `Game.rules` is shown."""
+        return ""
+
+    def explain(self, event: View, options: Options) -> str:
+        """The rule behind an event that would puzzle a newcomer. It is shown in every view that saw the event."""
+        return ""
+
+    def why(self, state: State, winners: Sequence[int], names: Sequence[str]) -> str:
+        """How a finished match came to its result, beyond who has the best score. Use only what every seat knows."""
+        return ""
+
+    def quick_action(self, state: State, seat: int, random: Random) -> str:
+        """A likely action, found in microseconds from what the seat knows. Winning chances are played out with it."""
+        return random.choice(state.legal_actions(seat))
 
     def scores(self, table: View) -> Sequence[float] | None:
         """Each seat's score, from one observation alone. None if the observation does not tell."""
