@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
 from madang.errors import MadangError, UsageError, quoted
+
+if TYPE_CHECKING:
+    from madang_games.record import ClockRules
 
 _SERVER = "Finding the server"
 _CLOCK = "Clock"
@@ -57,6 +60,8 @@ Preset = Annotated[str | None, Option(help="A named set of options; see madang g
 GameOptions = Annotated[
     list[str] | None, Option("--option", "-o", metavar="KEY=VALUE", help="A game option. May be repeated.")
 ]
+Seed = Annotated[str | None, Option(help="Any text. The same seed gives the same deals.")]
+Jobs = Annotated[int | None, Option(min=1, max=256, help="Matches at a time.", show_default="all cores")]
 
 MoveMs = Annotated[int | None, Option(help="Free time for each move.", show_default="1000", rich_help_panel=_CLOCK)]
 BankMs = Annotated[int | None, Option(help="A reserve for the match.", show_default="5000", rich_help_panel=_CLOCK)]
@@ -74,6 +79,27 @@ class ServerFlags:
     data: Data = DEFAULT_DATA
 
 
+@dataclass(frozen=True, kw_only=True)
+class TimeFlags:
+    move_ms: MoveMs = None
+    bank_ms: BankMs = None
+    startup_ms: StartupMs = None
+
+    def given(self) -> dict[str, int]:
+        """The flags that were typed, by their names in `ClockRules`."""
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClockFlags(TimeFlags):
+    strikes: Strikes = None
+
+    def rules(self) -> "ClockRules":
+        from madang_games.record import ClockRules
+
+        return ClockRules(**self.given())
+
+
 def game_options(pairs: list[str] | None) -> dict[str, str]:
     options = {}
     for pair in pairs or ():
@@ -82,11 +108,3 @@ def game_options(pairs: list[str] | None) -> dict[str, str]:
             raise UsageError(f"Write an option as KEY=VALUE, such as -o rounds=1, not {quoted(pair)}.")
         options[name.strip()] = value
     return options
-
-
-def clock_settings(
-    move_ms: int | None, bank_ms: int | None, startup_ms: int | None, strikes: int | None
-) -> dict[str, int]:
-    """The clock flags that were given, by their names in `ClockRules`."""
-    given = {"move_ms": move_ms, "bank_ms": bank_ms, "startup_ms": startup_ms, "strikes": strikes}
-    return {name: value for name, value in given.items() if value is not None}

@@ -2,9 +2,12 @@
 
 import json
 import re
+import shlex
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from io import TextIOWrapper
 
 from rich import box
@@ -32,6 +35,11 @@ _out, _err = _console(stderr=False), _console(stderr=True)
 
 def plain(text: object) -> str:
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], str(text).replace("\r\n", "\n"))
+
+
+def typed(word: str) -> str:
+    """The word as it must be typed in a command, with quotes if it needs them."""
+    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
 
 
 def say(text: str = "", style: str | None = None) -> None:
@@ -93,3 +101,21 @@ def progress(label: str, total: int | None) -> Iterator[Callable[..., None]]:
     else:
         with bar:
             yield show
+
+
+@dataclass
+class Work:
+    show: Callable[..., None]
+    """The function that `progress` yields."""
+    interrupted: bool = False
+
+
+@contextmanager
+def stoppable(label: str, total: int | None) -> Iterator[Work]:
+    """As `progress`, but Ctrl-C only ends the block, so that the command can go on to print what it knows."""
+    with progress(label, total) as show:
+        work = Work(show)
+        try:
+            yield work
+        except KeyboardInterrupt:
+            work.interrupted = True

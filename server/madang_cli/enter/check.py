@@ -22,11 +22,9 @@ def check(
     preset: Annotated[str | None, typer.Option(help="Check only this preset.", show_default="every preset")] = None,
     option: flags.GameOptions = None,
     players: Annotated[int | None, typer.Option(help="Check only this table size.", show_default="several")] = None,
-    move_ms: flags.MoveMs = None,
-    bank_ms: flags.BankMs = None,
-    startup_ms: flags.StartupMs = None,
-    json: flags.Json = False,
     *,
+    clock: flags.TimeFlags,
+    json: flags.Json = False,
     where: flags.ServerFlags,
 ) -> None:
     """Run a bot as the server would, and learn what to fix before it costs a match."""
@@ -37,8 +35,7 @@ def check(
     from madang_cli.enter.check_plan import Wishes, plan
     from madang_cli.enter.checking import check_bot
 
-    clock = flags.clock_settings(move_ms, bank_ms, startup_ms, None)
-    server, parts = plan(Wishes(ladder, game, preset, flags.game_options(option), players, clock), where)
+    server, parts = plan(Wishes(ladder, game, preset, flags.game_options(option), players, clock.given()), where)
     system.stop_as_on_ctrl_c()
     result = check_bot(bot, server, parts, (lambda report: None) if json else _print)
     ok = not result.problems and not any(report.problems for report in result.games)

@@ -5,20 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
-from madang import files
 from madang.errors import MadangError, UsageError
 from madang.words import count
 from madang_arena.lab import similarity
 from madang_arena.lab.similarity import Pair, Source
+from madang_cli.common import reports
 from madang_cli.common.flags import ServerFlags
 from madang_cli.common.ladder_client import calling, courses_pb
 from madang_cli.common.terminal import note, progress
 from madang_cli.organise.final_versions import save_all
 from madang_games.registry import load_games
 from madang_kits.starters import KITS, starter
-from madang_ladder.web.assets import STATIC
 
 CAUTION = (
     "A score is evidence for a person to read, not a verdict. Short bots, and one idea from class, can look alike."
@@ -98,10 +95,6 @@ def _starters() -> Iterator[Source]:
 
 
 def write_report(found: SharedCode, title: str, top: int, out: Path) -> None:
-    templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, undefined=StrictUndefined)
-    base_style = (STATIC / "base.css").read_text(encoding="utf-8")
-    page = templates.get_template("shared_code.html").render(
-        found=found, pairs=found.pairs[:top], title=title, caution=CAUTION, base_style=base_style
-    )
-    with files.replacing(out, private=True) as file:
-        file.write(page.encode(errors="replace"))
+    template = Path(__file__).with_suffix(".html")
+    values = {"found": found, "pairs": found.pairs[:top], "caution": CAUTION}
+    reports.write(out, template, f"Shared code in {title}", values, private=True)

@@ -6,11 +6,13 @@ from typing import Annotated, Literal
 import typer
 
 from madang_cli.common import flags
+from madang_cli.common.flag_groups import grouped
 
 app = typer.Typer()
 
 
 @app.command()
+@grouped
 def compare(
     new: Annotated[str, typer.Argument(metavar="NEW", help=f"The changed bot: {flags.BOT_HELP}")],
     old: Annotated[str, typer.Argument(metavar="OLD", help="The bot to beat.")],
@@ -43,18 +45,14 @@ def compare(
     ] = None,
     error: Annotated[float, typer.Option(help="The chance of each kind of wrong verdict.")] = 0.05,
     max_matches: Annotated[int, typer.Option(min=2, max=10**9, help="Give up after so many, of both bots.")] = 100_000,
-    seed: Annotated[str | None, typer.Option(help="Any text. The same seed gives the same deals.")] = None,
+    seed: flags.Seed = None,
     save: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the deals on which the two differ most, as replays.")
     ] = None,
     save_deals: Annotated[int, typer.Option(min=1, max=100, help="How many deals --save keeps.")] = 5,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Matches at a time.", show_default="all cores")
-    ] = None,
-    move_ms: flags.MoveMs = None,
-    bank_ms: flags.BankMs = None,
-    startup_ms: flags.StartupMs = None,
-    strikes: flags.Strikes = None,
+    jobs: flags.Jobs = None,
+    *,
+    clock: flags.ClockFlags,
     json: flags.Json = False,
 ) -> None:
     """Find out whether NEW is stronger than OLD, in as few matches as it takes."""
@@ -66,17 +64,16 @@ def compare(
     from madang_cli.common.terminal import note
     from madang_cli.play.comparing import run_comparison
     from madang_games import find_game
-    from madang_games.record import ClockRules
 
     texts = [new, old, *opponents(find_game(game), players, against or [])]
     options = find_game(game).resolve(len(texts) - 1, flags.game_options(option), preset)
-    clock = ClockRules(**flags.clock_settings(move_ms, bank_ms, startup_ms, strikes))
+    rules = clock.rules()
     system.stop_as_on_ctrl_c()
     loaded = {text: load_bot(text, game, note) for text in dict.fromkeys(texts)}
     setup = Setup(
         game=game,
         options=options,
-        clock=clock,
+        clock=rules,
         bots=[loaded[text] for text in texts],
         seed=secrets.token_hex(6) if seed is None else seed,
         margin=margin,

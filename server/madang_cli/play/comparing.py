@@ -1,8 +1,5 @@
 """What `madang compare` tells a person, and the files that it saves."""
 
-import shlex
-import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from contextlib import closing
@@ -14,7 +11,7 @@ from madang_arena.lab.judge import FAIR_RESULTS, Pair, Standing
 from madang_arena.lab.score_judge import ScoreStanding
 from madang_arena.referee import Outcome
 from madang_cli.common.summary import shortened
-from madang_cli.common.terminal import note, print_json, print_table, progress, say
+from madang_cli.common.terminal import note, print_json, print_table, say, stoppable, typed
 from madang_cli.play.outputs import Outputs
 from madang_games.record import Record, exact_score, score_text
 
@@ -26,27 +23,25 @@ _WIDEST_SHOWN = 1000
 
 def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: int, as_json: bool) -> None:
     """`texts` are the bots as they were typed."""
-    comparison, interrupted = Comparison(setup, keep if save else 0), False
+    comparison = Comparison(setup, keep if save else 0)
     if save:
         _save_records(save, [])  # A folder that cannot be written should not come to light after an hour of play.
     note(f"{texts[0]} (NEW) and {texts[1]} (OLD) each play {setup.game}{_company(comparison, texts)}.")
     try:
-        with progress("Comparing", None) as show:
+        with stoppable("Comparing", None) as work:
 
             def on_deal() -> None:
                 if comparison.matches % (2 * _DEALS_A_STATUS) == 0:
-                    show(comparison.matches, _status(comparison))
+                    work.show(comparison.matches, _status(comparison))
 
             comparison.run(on_deal)
-    except KeyboardInterrupt:
-        interrupted = True
     except BrokenBotError as error:
         _show_fault(error, texts[error.bot], save)
         raise
     if as_json:
-        print_json(_fields(comparison, interrupted))
+        print_json(_fields(comparison, work.interrupted))
     else:
-        _print_result(comparison, interrupted)
+        _print_result(comparison, work.interrupted)
     if save:
         _save_widest(comparison.widest, save, texts[0], quiet=as_json)
 
@@ -110,7 +105,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
         middle, low, high = standing.elo
         say(f"Elo difference: {middle:+.1f} ({interval} {low:+.1f} to {high:+.1f})")
     say(f"Matches: {comparison.matches:,}. The two played differently on {comparison.parted:,} of {deals:,} deals.")
-    note(f"To play the same deals again: --seed {_typed(comparison.setup.seed)}")
+    note(f"To play the same deals again: --seed {typed(comparison.setup.seed)}")
     if comparison.left_out:
         note(f"Deals left out for a late move: {comparison.left_out}.", "yellow")
     if (
@@ -166,8 +161,4 @@ def _save_records(folder: Path, records: Sequence[Record]) -> None:
 
 
 def _rerun(folder: Path, record: Record, seat: int, bot: str) -> str:
-    return f"madang rerun {_typed(str(folder / _RECORDS))} --match {record['id']} --seat {seat} {_typed(bot)}"
-
-
-def _typed(word: str) -> str:
-    return subprocess.list2cmdline([word]) if sys.platform == "win32" else shlex.quote(word)
+    return f"madang rerun {typed(str(folder / _RECORDS))} --match {record['id']} --seat {seat} {typed(bot)}"

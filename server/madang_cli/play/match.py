@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from madang_cli.common import flags
+from madang_cli.common.flag_groups import grouped
 
 app = typer.Typer()
 
@@ -14,22 +15,21 @@ _WORTH_MORE_CORES = 200
 
 
 @app.command()
+@grouped
 def match(
     game: Annotated[str, typer.Argument(help="See madang games.")],
     bots: Annotated[list[str], typer.Argument(metavar="BOT...", help=flags.BOT_HELP)],
     preset: flags.Preset = None,
     option: flags.GameOptions = None,
     matches: Annotated[int, typer.Option("--matches", "-n", min=1, max=10**9, help="How many; the seats rotate.")] = 1,
-    seed: Annotated[str | None, typer.Option(help="Any text. The same seed gives the same deals.")] = None,
+    seed: flags.Seed = None,
     out: Annotated[Path | None, typer.Option(help="Add the records to this file, for replay and verify.")] = None,
     logs: Annotated[Path | None, typer.Option(help="Save the bots' logs and notes in this folder.")] = None,
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Matches at a time.", show_default="all cores for a long series")
     ] = None,
-    move_ms: flags.MoveMs = None,
-    bank_ms: flags.BankMs = None,
-    startup_ms: flags.StartupMs = None,
-    strikes: flags.Strikes = None,
+    *,
+    clock: flags.ClockFlags,
     json: flags.Json = False,
 ) -> None:
     """Play matches between bots, with no server."""
@@ -42,13 +42,12 @@ def match(
     from madang_cli.common.terminal import note, progress
     from madang_cli.play.outputs import Outputs
     from madang_games import find_game
-    from madang_games.record import ClockRules
 
     options = find_game(game).resolve(len(bots), flags.game_options(option), preset)
-    clock = ClockRules(**flags.clock_settings(move_ms, bank_ms, startup_ms, strikes))
+    rules = clock.rules()
     system.stop_as_on_ctrl_c()
     loaded = [load_bot(text, game, note) for text in bots]
-    plans = rotated(game, options, clock, loaded, matches, seed)
+    plans = rotated(game, options, rules, loaded, matches, seed)
     jobs = min(matches, jobs or (system.cores() if matches >= _WORTH_MORE_CORES else 1))
     summary = Summary(matches)
     try:
