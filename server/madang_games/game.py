@@ -170,6 +170,9 @@ class Game:
     players: range
     state: Callable[[int, Options, Chance], State]
     options: tuple[Option, ...] = ()
+    added_options: Collection[str] = ()
+    """Names of options that came after matches were recorded. `resolve` leaves such an option out while it has its
+    default, so those matches keep the same records and messages. Read it with `options.get`."""
     presets: Mapping[str, Options] = field(default_factory=lambda: {"standard": {}})
     check: Callable[[int, Options], None] | None = None
     """Raises `UsageError` for resolved options that do not go together, or not with that many players."""
@@ -236,7 +239,8 @@ class Game:
             values.setdefault(option.name, option.default_for(players, values))
         if self.check:
             self.check(players, values)
-        return {name: values[name] for name in known}
+        unchanged = [name for name in self.added_options if values[name] == known[name].default_for(players, values)]
+        return {name: values[name] for name in known if name not in unchanged}
 
     def start(self, players: int, options: Options, seed: bytes) -> State:
         """A new match under resolved options."""

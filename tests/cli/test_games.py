@@ -30,7 +30,9 @@ def test_json():
     games = json.loads(madang("games", "--json").stdout)
     astro = json.loads(madang("games", "astro-race", "--json").stdout)
     assert ([game["id"] for game in games], games[0]) == (["astro-race", "no-thanks"], astro)
-    assert {option["name"]: option["default"] for option in astro["options"]} == find_game("astro-race").resolve(2)
+    added = {"length": "14", "numbers": "2-4-4-4-4-4-5", "specials": "2-2-2-2-2"}
+    defaults = find_game("astro-race").resolve(2) | added
+    assert {option["name"]: option["default"] for option in astro["options"]} == defaults
     assert (astro["min_players"], astro["max_players"], astro["presets"]["quick"]) == (2, 12, {"pieces": "3"})
 
 

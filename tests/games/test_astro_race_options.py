@@ -6,7 +6,7 @@ import pytest
 
 from madang.errors import UsageError
 from madang_games.astro_race import GAME
-from tests.support.astro_race import card, cells, column, give, groups, player, start, table, told, turn
+from tests.support.astro_race import card, cells, column, give, groups, player, random_play, start, table, told, turn
 
 A, B, C = range(3)
 CIAO = {"scoring": "arrival-order", "penalty": "return"}
@@ -318,6 +318,35 @@ def test_retrograde_turns_every_group(comets, after):
     assert groups(state, B) == after
 
 
+@pytest.mark.parametrize(("track", "finish"), [("short", 8), ("long", 10)])
+def test_length_moves_the_finish_and_what_retrograde_turns_round(track, finish):
+    state = turn(table(finish - 3, 2, length=8, track=track), 6, "move 3")
+    assert (state.observe(None)["finish"], state.scores()) == (finish, [1, 0])
+    state = turn(table(1, 2, length=8, track=track), "retrograde", "move 1", [B])
+    assert cells(state) == [0, finish - 2]
+
+
+def test_numbers_and_specials_make_the_deck():
+    secrets = start(numbers="0-0-1-2-0-0-9", specials="0-3-0-0-1", jokers=0).secrets()
+    deck = Counter([*secrets["decks"][0], secrets["hidden"][0]["card"]])
+    assert deck == {"4": 1, "5": 2, "8": 9, "black-hole": 3, "retrograde": 1}
+
+
+def test_added_options_are_left_out_at_their_defaults():
+    usual = {"length": "14", "specials": " 2", "numbers": "2-4-4-4-4-4-05"}
+    assert GAME.resolve(2, usual) == GAME.resolve(2)
+    assert not usual.keys() & GAME.resolve(2, preset="original").keys()
+    assert GAME.resolve(2, usual, "original")["numbers"] == "2-4-4-4-4-4-5"
+    assert "length" not in GAME.resolve(2, usual, "sprint")
+
+
+def test_in_a_sprint_the_winner_has_brought_its_pieces_home():
+    for seed in range(10):
+        state = start(preset="sprint")
+        list(random_play(state, seed, 0.3))
+        assert (max(state.scores()), told(state, "credited")) == (2, [])
+
+
 @pytest.mark.parametrize(
     ("preset", "changes"),
     [
@@ -330,6 +359,7 @@ def test_retrograde_turns_every_group(comets, after):
         ("ciao", "scoring=arrival-order penalty=return"),
         ("yut", "comets=stacks landing=bigger-wins double=twin penalty=return scoring=first-home pieces=4"),
         ("tails", "comets=tails"),
+        ("sprint", "pieces=2 length=8 scoring=first-home penalty=return"),
     ],
 )
 def test_presets(preset, changes):
@@ -347,6 +377,12 @@ def test_presets(preset, changes):
         (2, {"pieces": "21"}, "from 1 to 20"),
         (2, {"jokers": "some"}, "from 0 to 8"),
         (2, {"max_rounds": "0"}, "from 1 to 1000"),
+        (2, {"length": "3"}, "from 4 to 30"),
+        (2, {"numbers": "4-4"}, "7 counts from 0 to 20"),
+        (2, {"specials": "21"}, "5 counts from 0 to 20"),
+        (2, {"specials": "-1"}, "5 counts from 0 to 20"),
+        (2, {"numbers": "0-0-0-0-0-0-6"}, "6 number cards.* at least 7"),
+        (4, {"deck": "personal", "numbers": "6"}, "42 number cards.* at least 48"),
         (5, {"deck": "personal"}, "2 to 4 players"),
         (2, {"deck": "personal", "jokers": "3"}, "jokers=0"),
         (2, {"penalty": "return"}, "scoring=arrival-order or scoring=first-home"),

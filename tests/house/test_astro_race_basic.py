@@ -54,3 +54,7 @@ def test_basic_beats_random(preset):
         scores = state.scores()
         lead += (scores[seat] > scores[1 - seat]) - (scores[seat] < scores[1 - seat])
     assert lead >= 18  # Twice the deviation that equal bots would have.
+
+
+def test_it_plays_with_a_deck_of_numbers_only():
+    assert play(GAME.start(2, GAME.resolve(2, {"specials": "0", "jokers": "0"}), bytes(32)), ["basic", "basic"])

@@ -98,4 +98,11 @@ def matches(draw, most_rounds=40):
     options["pieces"] = draw(st.integers(1, 20))
     options["max_rounds"] = draw(st.integers(1, most_rounds))
     players = draw(st.integers(2, 4 if personal else 12))
+    if draw(st.booleans()):
+        numbers = draw(st.lists(st.integers(0, 12), min_size=7, max_size=7))
+        while sum(numbers) < (12 * players if personal else 7):
+            numbers[numbers.index(min(numbers))] += 1
+        specials = draw(st.lists(st.integers(0, 4), min_size=5, max_size=5))
+        options["numbers"], options["specials"] = ("-".join(map(str, counts)) for counts in (numbers, specials))
+        options["length"] = draw(st.integers(4, 30))
     return GAME.start(players, GAME.resolve(players, options), draw(st.binary(min_size=32, max_size=32)))

@@ -3,21 +3,23 @@
 from pathlib import Path
 
 from madang.errors import UsageError
-from madang_games.astro_race.cards import STEPS
+from madang_games.astro_race.cards import STEPS, USUAL_NUMBERS, USUAL_SPECIALS, all_cards
 from madang_games.astro_race.comets import COMETS
-from madang_games.astro_race.decks import DEALS
+from madang_games.astro_race.decks import DEALS, PERSONAL_NUMBERS
 from madang_games.astro_race.effects import BLACK_HOLES, CAUGHT_JOKERS, CLOSES, DOUBLES
 from madang_games.astro_race.landing import LANDINGS
+from madang_games.astro_race.mix import Copies, NumberCopies
 from madang_games.astro_race.restore import restore
 from madang_games.astro_race.rules import AstroRace
 from madang_games.astro_race.scoring import SCORINGS
-from madang_games.astro_race.track import FINISHES
+from madang_games.astro_race.track import EXTRA_CELLS, SUN_TO_MOON
 from madang_games.astro_race.words import describe
 from madang_games.game import Game
 from madang_games.options import Choice, Number, Options
 
 _FOLDER = Path(__file__).parent
 _MAX_PERSONAL_DECKS = 4
+_MIN_NUMBERS = 7
 
 
 def _default_pieces(players: int, options: Options) -> int:
@@ -31,6 +33,8 @@ def _default_jokers(players: int, options: Options) -> int:
 def _check(players: int, options: Options) -> None:
     personal, tails = options["deck"] == "personal", options["comets"] == "tails"
     race, returns = SCORINGS[options["scoring"]].is_race, options["penalty"] == "return"
+    numbers = sum(card.mark > 0 for card in all_cards(options))
+    needed = PERSONAL_NUMBERS * players if personal else _MIN_NUMBERS
     for refused, why in (
         (
             personal and players > _MAX_PERSONAL_DECKS,
@@ -39,6 +43,11 @@ def _check(players: int, options: Options) -> None:
         (
             personal and options["jokers"] != "0",
             "deck=personal is dealt without jokers. Use jokers=0, or deck=shared.",
+        ),
+        (
+            numbers < needed,
+            f"numbers={options['numbers']} gives {numbers} number cards, and deck={options['deck']} needs at least "
+            f"{needed} for {players} players. Give more copies.",
         ),
         (
             returns and not race,
@@ -78,7 +87,7 @@ GAME = Game(
         Choice("ending", ("credit", "play-out"), "The last player left in is credited, or plays on alone."),
         Choice("challenge", ("sealed", "join"), "join: after a call, those who passed are asked once more."),
         Choice("step", tuple(STEPS), "How a card's move follows from its mark."),
-        Choice("track", tuple(FINISHES), "The finish is cell 14, or cell 16."),
+        Choice("track", tuple(EXTRA_CELLS), "long: one more cell before the Sun, and one after the Moon."),
         Choice("deck", tuple(DEALS), "One deck for all, or one each (2 to 4 players)."),
         Choice("penalty", ("remove", "return"), "A lost piece leaves the game, or goes back to the reserve."),
         Choice("scoring", tuple(SCORINGS), "What an arrival scores. arrival-order and first-home need penalty=return."),
@@ -88,7 +97,11 @@ GAME = Game(
         Choice("double", tuple(DOUBLES), "Callers of double advance by a new card, by twice that, or grow a stack."),
         Choice("black_hole", tuple(BLACK_HOLES), "Where the black hole takes pieces from."),
         Choice("caught_joker", tuple(CAUGHT_JOKERS), "Whether those who catch a joker get a piece back."),
+        Number("length", 4, 30, SUN_TO_MOON, "Cells from the Sun to the Moon."),
+        NumberCopies("numbers", USUAL_NUMBERS["shared"], "Copies of the marks 2 to 8. deck=personal has more."),
+        Copies("specials", USUAL_SPECIALS, "Copies of close, black-hole, double, majority and retrograde."),
     ),
+    added_options=("length", "numbers", "specials"),
     presets={
         "standard": {},
         "quick": {"pieces": "3"},
@@ -110,6 +123,7 @@ GAME = Game(
             "pieces": "4",
         },
         "tails": {"comets": "tails"},
+        "sprint": {"pieces": "2", "length": "8", "scoring": "first-home", "penalty": "return"},
     },
     check=_check,
     worst_score=0,

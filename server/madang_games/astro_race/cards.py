@@ -1,7 +1,7 @@
 """The cards, and the move that each stands for."""
 
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from madang_games.game import View
@@ -21,18 +21,12 @@ class Card(NamedTuple):
         return str(self.mark or self.kind)
 
 
-def _numbers(*copies: int) -> tuple[Card, ...]:
-    return tuple(Card("number", mark) for mark, count in zip(MARKS, copies, strict=True) for _ in range(count))
-
-
 JOKER = Card("joker")
 FACES = (*(Card("number", mark) for mark in MARKS), *map(Card, SPECIAL_KINDS), JOKER)
 """One of each kind of card. Trained policies depend on this order."""
-SPECIALS = tuple(Card(kind) for kind in SPECIAL_KINDS for _ in range(2))
-NUMBERS = {
-    "shared": _numbers(2, 4, 4, 4, 4, 4, 5),
-    "personal": _numbers(2, 4, 6, 8, 10, 12, 7),
-}
+USUAL_NUMBERS = {"shared": "2-4-4-4-4-4-5", "personal": "2-4-6-8-10-12-7"}
+"""The copies of each mark, by the option `deck`."""
+USUAL_SPECIALS = "2-2-2-2-2"
 
 STEPS: dict[str, Callable[[int], int]] = {
     "minus-3": lambda mark: mark - 3,
@@ -45,7 +39,13 @@ STEPS: dict[str, Callable[[int], int]] = {
 
 def all_cards(options: Options) -> tuple[Card, ...]:
     """What the deck is made of; under deck=personal, what the decks are dealt from."""
-    return NUMBERS[options["deck"]] + SPECIALS + (JOKER,) * int(options["jokers"])
+    numbers = options.get("numbers", USUAL_NUMBERS[options["deck"]])
+    return _cards(f"{numbers}-{options.get('specials', USUAL_SPECIALS)}-{options['jokers']}")
+
+
+@lru_cache
+def _cards(copies: str) -> tuple[Card, ...]:
+    return tuple(face for face, count in zip(FACES, copies.split("-"), strict=True) for _ in range(int(count)))
 
 
 @cache
@@ -53,5 +53,5 @@ def faces(step: str) -> Mapping[Card, View]:
     """Each card as observations and events show it."""
     return {
         card: {"kind": card.kind, "mark": card.mark, "move": STEPS[step](card.mark) if card.mark else 0}
-        for card in (*NUMBERS["shared"], *SPECIALS, JOKER)
+        for card in FACES
     }

@@ -10,7 +10,7 @@ from madang_games.chance import Chance
 from madang_games.game import History, View
 from madang_games.options import Options
 
-_PERSONAL_NUMBERS = 12
+PERSONAL_NUMBERS = 12
 
 _Deal: TypeAlias = tuple[list[list[Card]], list[Card]]
 """The decks, each with its top card last, and the cards left over."""
@@ -24,7 +24,7 @@ def _deal_personal(cards: Sequence[Card], players: int, chance: Chance, label: s
     numbers, specials = _by_sort(chance.shuffled(cards, label))
     share = sum(not card.mark for card in cards) // players
     decks = [
-        chance.shuffled([*islice(numbers, _PERSONAL_NUMBERS), *islice(specials, share)], f"{label} seat {seat}")
+        chance.shuffled([*islice(numbers, PERSONAL_NUMBERS), *islice(specials, share)], f"{label} seat {seat}")
         for seat in range(players)
     ]
     return decks, [*numbers, *specials]

@@ -4,7 +4,7 @@ from collections import Counter
 
 from madang_games.astro_race.actions import ANSWERS, claim_actions
 from madang_games.astro_race.cards import FACES, MARKS, STEPS, Card, all_cards
-from madang_games.astro_race.track import FINISHES
+from madang_games.astro_race.track import finish_cell
 from madang_games.encoding import Encoding, one_hot
 from madang_games.game import View
 from madang_games.options import Options
@@ -13,7 +13,7 @@ from madang_games.options import Options
 class AstroRaceEncoding(Encoding):
     def __init__(self, players: int, options: Options, seat: int) -> None:
         super().__init__(players, options, seat)
-        step, self._cells = options["step"], range(FINISHES[options["track"]])
+        step, self._cells = options["step"], range(finish_cell(options))
         named = (None,) if options["comets"] == "one" else tuple(self._cells)
         claims = (*claim_actions(step, True, named), *claim_actions(step, False, named))
         self.actions = (*ANSWERS, *dict.fromkeys(claims))

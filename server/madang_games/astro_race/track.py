@@ -9,8 +9,14 @@ from madang_games.astro_race.scoring import SCORINGS
 from madang_games.game import History, View
 from madang_games.options import Options
 
-FINISHES = {"short": 14, "long": 16}
+SUN_TO_MOON = 14
+EXTRA_CELLS = {"short": 0, "long": 2}
+"""By the option `track`: a long one starts a cell before the Sun, and ends a cell after the Moon."""
 OUT = -1
+
+
+def finish_cell(options: Options) -> int:
+    return int(options.get("length", SUN_TO_MOON)) + EXTRA_CELLS[options["track"]]
 
 
 class Player(NamedTuple):
@@ -53,7 +59,7 @@ class Track:
     """Where a method takes a `cell`, None means the seat's leading group, or one piece from the start."""
 
     def __init__(self, players: int, options: Options, history: History) -> None:
-        self.finish = FINISHES[options["track"]]
+        self.finish = finish_cell(options)
         self.comets = COMETS[options["comets"]]
         self.scoring = SCORINGS[options["scoring"]]
         self.returns = options["penalty"] == "return"

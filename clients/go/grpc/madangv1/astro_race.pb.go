@@ -258,7 +258,7 @@ type AstroRaceObservation struct {
 	CardsLeft uint32 `protobuf:"varint,9,opt,name=cards_left,json=cardsLeft,proto3" json:"cards_left,omitempty"`
 	// By seat.
 	Players []*AstroRacePlayer `protobuf:"bytes,10,rep,name=players,proto3" json:"players,omitempty"`
-	// The cell on which a piece has arrived: 14, the Moon, or 16 under track=long. The start is cell 0.
+	// The cell on which a piece has arrived: 14, unless `length` or `track` says otherwise. The start is cell 0.
 	Finish uint32 `protobuf:"varint,11,opt,name=finish,proto3" json:"finish,omitempty"`
 	// Only under deck=personal: by seat, the cards still face down in its deck.
 	DecksLeft     []uint32 `protobuf:"varint,12,rep,packed,name=decks_left,json=decksLeft,proto3" json:"decks_left,omitempty"`

@@ -55,7 +55,7 @@ class BasicBot(Bot):
         for card in table.shown:
             marks[card.mark] -= 1
         honest: Counter[int] = Counter()
-        bad = marks.pop(0)
+        bad = marks.pop(0, 0)
         for mark, count in marks.items():
             honest[move := self._move_of(mark)] += count
             if mark in WORST_MARKS or move <= 0:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from madang.v1.astro_race_pb2 import AstroRaceCard
 from madang_games import Options
 from madang_games.astro_race.actions import positive_moves
-from madang_games.astro_race.cards import FACES, MARKS, SPECIALS, STEPS, Card, all_cards
+from madang_games.astro_race.cards import FACES, MARKS, STEPS, Card, all_cards
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -44,7 +44,7 @@ class Count:
         cards = all_cards(options)
         self._all = np.array([cards.count(face) for face in FACES], dtype=float)
         self._players = players
-        self._specials_each = len(SPECIALS) // players if options["deck"] == "personal" else None
+        self._specials_each = int(self._all[SPECIAL].sum()) // players if options["deck"] == "personal" else None
         self.shuffle(0)
 
     def shuffle(self, deck_size: int) -> None:

@@ -10,7 +10,7 @@ from madang_games import Options
 from madang_games.astro_race.actions import BANG, read_claim
 from madang_games.astro_race.cards import FACES, MARKS, STEPS, all_cards
 from madang_games.astro_race.rules import AstroRace
-from madang_games.astro_race.track import FINISHES
+from madang_games.astro_race.track import finish_cell
 from madang_games.record import Record
 from madang_games.replay import replay
 from madang_house.astro_race.basic import EVEN_ODDS, STAKE, WORST_MARKS
@@ -45,7 +45,7 @@ class AstroRaceLuck(LuckModel):
     def __init__(self, players: int, options: Options) -> None:
         super().__init__(players, options)
         step = STEPS[options["step"]]
-        self._finish = FINISHES[options["track"]]
+        self._finish = finish_cell(options)
         self._moves = sorted({step(mark) for mark in MARKS})
         self._true = np.array([[face.mark > 0 and step(face.mark) == move for move in self._moves] for face in FACES])
         self._bluffs = np.array(self._moves) > 0

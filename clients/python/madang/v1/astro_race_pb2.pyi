@@ -153,7 +153,7 @@ class AstroRaceObservation(_message.Message):
     cards_left: _builtins.int
     """Cards still face down in the deck; under deck=personal, in the mover's."""
     finish: _builtins.int
-    """The cell on which a piece has arrived: 14, the Moon, or 16 under track=long. The start is cell 0."""
+    """The cell on which a piece has arrived: 14, unless `length` or `track` says otherwise. The start is cell 0."""
     @_builtins.property
     def callers(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """In `join`: the seats that have called, in rising order."""
