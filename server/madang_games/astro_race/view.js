@@ -94,11 +94,13 @@ function top(scene, turn) {
   );
 }
 
-function scale({ html, table }) {
-  const sun = (table.finish - SUN_TO_MOON) / 2;
-  const bodies = { [sun]: "Sun", [sun + SUN_TO_MOON]: "Moon" };
+function scale({ html, table, options }) {
+  const length = Number(options.length ?? SUN_TO_MOON);
+  const sun = (table.finish - length) / 2;
+  const bodies = { [sun]: "Sun", [sun + length]: "Moon" };
+  const label = (at) => (table.finish <= 16 || at % 5 === 0 ? at : "");
   const cell = (_, at) =>
-    bodies[at] ? html("span", { class: bodies[at].toLowerCase(), title: `The ${bodies[at]}, cell ${at}`, "--at": at }) : html("span", { "--at": at }, at);
+    bodies[at] ? html("span", { class: bodies[at].toLowerCase(), title: `The ${bodies[at]}, cell ${at}`, "--at": at }) : html("span", { "--at": at }, label(at));
   const cells = Array.from({ length: table.finish + 1 }, cell);
   return html("div", { class: "lane scale" }, html("span"), html("div", { class: "track" }, cells), html("span", { class: "caption" }, "Score"));
 }
