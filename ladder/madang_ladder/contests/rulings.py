@@ -1,6 +1,7 @@
 """An admin's rulings: void matches, disqualified bots and matches set aside; and the log of all admin actions."""
 
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +10,16 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 from madang.errors import UsageError, quoted
 from madang_ladder.errors import NotFoundError, RefusedError, not_found
 from madang_ladder.site import Caller, Site, access
-from madang_ladder.store import lookup, results
+from madang_ladder.store import lookup
 from madang_ladder.store.packing import unpack_lineup
+from madang_ladder.store.recount import Recount
 from madang_ladder.store.schema import admin_log, disqualifications, entries, ladders, matches, pending, seasons
 
 MAX_REASON = 500
 MAX_LOG_LINES = 10_000
+
+_ONE_RULING_AT_A_TIME = threading.Lock()
+"""A second ruling would spoil the count of the first, which would then count again while results wait."""
 
 
 @dataclass(frozen=True)
@@ -28,46 +33,82 @@ class SetAside:
 def void_match(site: Site, caller: Caller, match_id: str, reason: str = "", undo: bool = False) -> None:
     caller.require_somewhere("admin")
     old, new = ("void", "rated") if undo else ("rated", "void")
-    with site.change() as db:
+
+    def find(db: Connection) -> tuple[Row[Any], lookup.Ladder]:
         if not (found := access.find_match(db, caller, match_id)):
             raise NotFoundError(f"There is no finished match {quoted(match_id)}. List them with: madang matches LADDER")
         match, ladder = found
         caller.require("admin", ladder.course)
         if match.status != old:
             raise RefusedError(f"Match {match.id} is {match.status}, not {old}.")
+        return found
+
+    def plan(db: Connection) -> list[Recount]:
+        match, _ = find(db)
+        _checked(reason)
+        return [Recount(db, match.season_id, flipped_match=match.number)]
+
+    def write(db: Connection) -> None:
+        match, ladder = find(db)
         site.log(db, caller, "unvoid" if undo else "void", f"{match.id} {_checked(reason)}".strip(), ladder.course)
         db.execute(update(matches).where(matches.c.number == match.number).values(status=new))
-        results.recount(db, lookup.season_by_id(db, match.season_id))
-    site.standings.board(match.season_id, fresh=True)
+
+    _rule(site, plan, write)
 
 
 def disqualify(
     site: Site, caller: Caller, ladder_name: str, bot: str, reason: str = "", undo: bool = False, season: str = ""
 ) -> None:
-    with site.change() as db:
+    def find(db: Connection) -> tuple[lookup.Ladder, int, list[lookup.Season]]:
+        """The ladder, the bot's id, and the season with its final if it has one."""
         ladder, bot_id = access.find_ladder(db, caller, ladder_name, "admin"), access.find_bot(db, caller, bot)
         found = lookup.find_season(db, ladder.id, season, before_final=True)
         if not db.execute(select(entries).where(entries.c.ladder_id == ladder.id, entries.c.bot_id == bot_id)).first():
             raise NotFoundError(f"{bot} was never entered in {ladder.name}.")
         if (bot_id in lookup.disqualified(db, found)) != undo:
             raise RefusedError(f"{bot} is {'not' if undo else 'already'} disqualified from season {found.name}.")
+        return ladder, bot_id, [one for one in lookup.seasons_of(db, ladder.id) if one.number == found.number]
+
+    def plan(db: Connection) -> list[Recount]:
+        _, bot_id, affected = find(db)
+        _checked(reason)
+        return [Recount(db, one.id, flipped_bot=bot_id) for one in affected]
+
+    def write(db: Connection) -> None:
+        ladder, bot_id, affected = find(db)
+        found = affected[0]
         details = f"{bot} in {ladder.name}, season {found.name}. {_checked(reason)}".strip()
         site.log(db, caller, "requalify" if undo else "disqualify", details, ladder.course)
         if undo:
             db.execute(delete(disqualifications).filter_by(season_id=found.id, bot_id=bot_id))
         else:
             db.execute(insert(disqualifications).values(season_id=found.id, bot_id=bot_id, reason=_checked(reason)))
-        affected = [one for one in lookup.seasons_of(db, ladder.id) if one.number == found.number]
         # Its matches in play are called off, and their tables are dealt with like any whose bot has left.
         barred = lookup.disqualified_versions(db, found)
         in_play = select(pending).where(pending.c.season_id == affected[-1].id, pending.c.commitment.is_not(None))
         for match in db.execute(in_play).all():
             if barred.intersection(unpack_lineup(match.lineup)):
                 db.execute(update(pending).where(pending.c.id == match.id).values(commitment=None, spec=None))
-        for one in affected:
-            results.recount(db, one)
-    for one in affected:
-        site.standings.board(one.id, fresh=True)
+
+    _rule(site, plan, write)
+
+
+def _rule(site: Site, plan: Callable[[Connection], list[Recount]], write: Callable[[Connection], None]) -> None:
+    """Writes a ruling and its recounts in one short transaction. `plan` checks the ruling, and writes nothing."""
+    with _ONE_RULING_AT_A_TIME:
+        with site.database.read() as db:
+            ahead = {recount.season_id: recount for recount in plan(db)}
+        for _ in range(2):  # The second pass counts the matches that were stored during the first.
+            with site.database.read() as db:
+                for recount in ahead.values():
+                    recount.catch_up(db)
+        with site.change() as db:
+            recounts = [ahead.get(recount.season_id, recount) for recount in plan(db)]  # A final may have begun.
+            write(db)
+            for recount in recounts:
+                recount.save(db)
+    for recount in recounts:
+        site.standings.board(recount.season_id, fresh=True)
 
 
 def list_set_aside(site: Site, caller: Caller) -> list[SetAside]:

@@ -1,4 +1,4 @@
-"""Stores finished matches with their running Elo, many to a transaction, and counts them again when some are voided."""
+"""Stores finished matches with their running Elo, many to a transaction, and reads back those that count."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -9,13 +9,12 @@ from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from madang.v1 import host_pb2
 from madang_ladder.ratings.running import START, after_match, after_sides
 from madang_ladder.ratings.sides import RatedSeat, counted_sides, excused
-from madang_ladder.store import lookup
-from madang_ladder.store.packing import compress, pack_lineup, pack_record, unpack_lineup
+from madang_ladder.store.packing import compress, pack_lineup, pack_record
 from madang_ladder.store.schema import (
     EXACT_SCORE,
     TEAM,
@@ -95,10 +94,10 @@ _RUNNING = select(ratings.c.version_id, ratings.c.running).where(
     ratings.c.season_id == bindparam("season"), ratings.c.version_id.in_(bindparam("versions", expanding=True))
 )
 _COUNTS = ("matches", "wins", "strikes", "forfeits")
-_RATING = update(ratings).where(
+SET_RATING = update(ratings).where(
     ratings.c.season_id == bindparam("season"), ratings.c.version_id == bindparam("version")
 )
-_RATE = _RATING.values({name: ratings.c[name] + bindparam(f"more_{name}") for name in _COUNTS})
+_RATE = SET_RATING.values({name: ratings.c[name] + bindparam(f"more_{name}") for name in _COUNTS})
 _PLAYED = update(rounds).where(rounds.c.id == bindparam("round")).values(played=rounds.c.played + bindparam("more"))
 _LADDERS_OF = select(seasons.c.ladder_id).where(seasons.c.id.in_(bindparam("seasons", expanding=True)))
 _NOTE_TEAMS = update(ladders).where(ladders.c.id.in_(_LADDERS_OF), ladders.c.has_teams.is_(None)).values(has_teams=True)
@@ -194,20 +193,28 @@ def store(db: Connection, results: Sequence[Result], now: float) -> list[Result]
     return results
 
 
-def counted(db: Connection, season_id: int, after: int = 0) -> Iterator[Sequence[Any]]:
-    """Batches of a season's rated matches, in order, each as its packed lineup and ranks."""
+def counted(db: Connection, season_id: int, after: int = 0, flipped: int = 0) -> Iterator[Sequence[Any]]:
+    """Batches of a season's rated matches, in order, each as its packed lineup and ranks.
+
+    The match with the number `flipped` is taken as void if it is rated, and as rated if it is void.
+    """
     query = select(matches.c.lineup, matches.c.ranks).order_by(matches.c.number)
-    query = query.where(matches.c.season_id == season_id, matches.c.number > after, matches.c.status == "rated")
+    query = query.where(matches.c.season_id == season_id, matches.c.number > after, _counts(flipped))
     # Small batches die young, which spares the garbage collector a million rows.
     yield from db.execute(query).partitions(500)
 
 
-def counted_seats(db: Connection, season_id: int, after: int = 0) -> Iterator[list[RatedSeat]]:
+def counted_seats(db: Connection, season_id: int, after: int = 0, flipped: int = 0) -> Iterator[list[RatedSeat]]:
     """The same matches one by one, with their teams and scores. This takes several times as long."""
     query = select(matches.c.number, seats.c.version_id, TEAM, seats.c.rank, EXACT_SCORE, seats.c.forfeited).join(seats)
-    query = query.where(matches.c.season_id == season_id, matches.c.number > after, matches.c.status == "rated")
+    query = query.where(matches.c.season_id == season_id, matches.c.number > after, _counts(flipped))
     for _, rows in groupby(db.execute(query.order_by(matches.c.number, seats.c.seat)), itemgetter(0)):
         yield [RatedSeat(*row[1:]) for row in rows]
+
+
+def _counts(flipped: int) -> ColumnElement[bool]:
+    is_rated = matches.c.status == "rated"
+    return is_rated != (matches.c.number == flipped) if flipped else is_rated
 
 
 def without(barred: Collection[int], lineup: Sequence[int], ranks: Sequence[int]) -> tuple[list[int], list[int]]:
@@ -216,41 +223,12 @@ def without(barred: Collection[int], lineup: Sequence[int], ranks: Sequence[int]
     return ([lineup[at] for at in kept], [ranks[at] for at in kept]) if len(kept) > 1 or len(lineup) == 1 else ([], [])
 
 
-def recount(db: Connection, season: lookup.Season) -> None:
-    """Computes a season's running Elo from its matches, and marks its fit as out of date."""
-    barred = lookup.disqualified_versions(db, season)
-    rows = db.execute(select(ratings.c.version_id, ratings.c.start).where(ratings.c.season_id == season.id))
-    running = {row.version_id: row.start for row in rows}
-    played, wins = Counter[int](), Counter[int]()
-    if db.scalar(select(ladders.c.has_teams).where(ladders.c.id == season.ladder_id)):
-        for match in counted_seats(db, season.id):
-            if sides := counted_sides(match, barred):
-                running.update(after := after_sides(running, sides))
-                played.update(after.keys())
-                wins.update(_winning_sides(sides))
-    else:
-        for batch in counted(db, season.id):
-            for packed, all_ranks in batch:
-                lineup, ranks = without(barred, unpack_lineup(packed), all_ranks)
-                if lineup:
-                    running.update(after_match(running, lineup, ranks))
-                    played.update(set(lineup))
-                    wins.update(_winners(lineup, ranks))
-    new = [
-        {"season": season.id, "version": version, "running": elo, "matches": played[version], "wins": wins[version]}
-        for version, elo in running.items()
-    ]
-    if new:
-        db.execute(_RATING, new)
-    db.execute(update(seasons).where(seasons.c.id == season.id).values(revision=seasons.c.revision + 1, standings=None))
-
-
-def _winners(lineup: Sequence[int], ranks: Sequence[int]) -> set[int]:
+def winners(lineup: Sequence[int], ranks: Sequence[int]) -> set[int]:
     best = min(ranks)
     return {version for version, rank in zip(lineup, ranks, strict=True) if rank == best}
 
 
-def _winning_sides(sides: Sequence[Sequence[RatedSeat]]) -> set[int]:
+def winning_sides(sides: Sequence[Sequence[RatedSeat]]) -> set[int]:
     best = min(side[0].rank for side in sides)
     return {seat.player for side in sides for seat in side if seat.rank == best}
 
@@ -273,15 +251,15 @@ class _RunningRatings:
         lineup, ranks = result.match.lineup, [seat.rank for seat in result.seats]
         if result.has_teams:
             sides = counted_sides(result.rated_seats())
-            after, winners = after_sides(self._running, sides), _winning_sides(sides)
+            after, won = after_sides(self._running, sides), winning_sides(sides)
         else:
-            after, winners = after_match(self._running, lineup, ranks), _winners(lineup, ranks)
+            after, won = after_match(self._running, lineup, ranks), winners(lineup, ranks)
         before = [self._running[version] for version in lineup]
         moves = [(elo, after.get(version, elo) - elo) for version, elo in zip(lineup, before, strict=True)]
         self._running.update(after)
         for version in after:
             self._counts[version]["matches"] += 1
-        for version in winners:
+        for version in won:
             self._counts[version]["wins"] += 1
         for version, seat in zip(lineup, result.seats, strict=True):
             self._counts[version]["strikes"] += seat.strikes
