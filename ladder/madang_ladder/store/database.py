@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -62,6 +62,11 @@ def insert_row(db: Connection, statement: Insert) -> int:
     return int(key[0])
 
 
+class _Snapshot(threading.local):
+    stack: ExitStack | None = None
+    db: Connection | None = None
+
+
 class Database:
     """Writers take turns, across processes too, so a write transaction may act on what it has read."""
 
@@ -69,6 +74,7 @@ class Database:
         self.sqlite = url.drivername == "sqlite"
         self.name = str(url.database) if self.sqlite else url.render_as_string(hide_password=True)
         self._writer = threading.Lock()
+        self._snapshot = _Snapshot()
         self._leading: Connection | None = None
         self._standing_by = False
         self._yield_until = 0.0
@@ -93,9 +99,25 @@ class Database:
     @contextmanager
     def read(self) -> Iterator[Connection]:
         """All reads within see the database at one moment."""
-        with self._transaction() as db:
-            db.exec_driver_sql("BEGIN" if self.sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            yield db
+        if (snapshot := self._snapshot).stack is None:
+            with self._reading() as db:
+                yield db
+        else:
+            snapshot.db = snapshot.db or snapshot.stack.enter_context(self._reading())
+            with _failures():
+                yield snapshot.db
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Each `read` of this thread sees the moment of the first. It sees no later write, not even its own."""
+        if (snapshot := self._snapshot).stack is not None:
+            yield
+            return
+        try:
+            with ExitStack() as snapshot.stack:
+                yield
+        finally:
+            snapshot.stack = snapshot.db = None
 
     @contextmanager
     def write(self) -> Iterator[Connection]:
@@ -190,6 +212,12 @@ class Database:
             leading.close()
         if self._file_lock:
             self._file_lock.release()
+
+    @contextmanager
+    def _reading(self) -> Iterator[Connection]:
+        with self._transaction() as db:
+            db.exec_driver_sql("BEGIN" if self.sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            yield db
 
     @contextmanager
     def _transaction(self, connection: Connection | None = None) -> Iterator[Connection]:

@@ -199,12 +199,17 @@ def season_by_id(db: Connection, season_id: int) -> Season:
 
 
 def find_season(db: Connection, ladder_id: int, name: str = "", before_final: bool = False) -> Season:
-    """By name or number, or else the newest. Its final stands for it, unless `before_final`."""
+    """By name or number, or else the newest. Its final stands for it, unless `before_final`.
+
+    Where one season's name is another's number, `1` is the name and `#1` is the number.
+    """
     every = [season for season in seasons_of(db, ladder_id) if not (before_final and season.final)]
-    for season in reversed(every):
-        if not name or key_of(name) in (name_key(season.name), str(season.number)):
-            return season
-    raise not_found("season", name, dict.fromkeys(season.name for season in every))
+    key = key_of(asked := name.removeprefix("#"))
+    named = [season for season in every if not name or key == name_key(season.name)]
+    numbered = [season for season in every if key == str(season.number)]
+    if found := (numbered or named) if name.startswith("#") else (named or numbered):
+        return found[-1]
+    raise not_found("season", asked, dict.fromkeys(season.name for season in every))
 
 
 def versions_by_id(db: Connection, ids: Iterable[int]) -> dict[int, Version]:
