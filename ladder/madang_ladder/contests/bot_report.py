@@ -58,6 +58,10 @@ class Bot:
     active: dict[str, int]
     """By ladder name, the id of the version that is entered there."""
 
+    @property
+    def full_name(self) -> str:
+        return f"{self.owner}/{self.name}"
+
 
 @dataclass(frozen=True)
 class SeatSummary:

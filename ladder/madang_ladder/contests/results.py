@@ -10,7 +10,8 @@ from madang_ladder.contests.match_lists import in_play
 from madang_ladder.errors import NotFoundError
 from madang_ladder.ratings.tally import HeadToHead
 from madang_ladder.site import Caller, Site, access
-from madang_ladder.standings.board import Board, Standing
+from madang_ladder.standings.board import Board, Standing, last_match
+from madang_ladder.standings.bot_states import bot_states
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Ladder, Season
 from madang_ladder.store.packing import unpack_record
@@ -27,6 +28,18 @@ def leaderboard(
         found = lookup.find_season(db, ladder.id, season, before_final)
     board = site.standings.board(found.id, fresh)
     return ladder, board if board.season == found else site.standings.board(found.id, fresh=True)
+
+
+def states(site: Site, season: Season) -> dict[str, str]:
+    """By full name, the season's bots that are disqualified, withdrawn or benched."""
+    with site.database.read() as db:
+        return bot_states(db, season, site.now())
+
+
+def is_behind(site: Site, board: Board) -> bool:
+    """Whether there are matches that the board does not count yet, as may be on a large ladder."""
+    with site.database.read() as db:
+        return board.through < last_match(db, board.season.id)
 
 
 def get_match(site: Site, caller: Caller, match_id: str) -> tuple[bytes, str]:
@@ -80,11 +93,13 @@ def rating_history(site: Site, season_id: int, bot_id: int) -> Sequence[Row[Any]
         return db.execute(query.where(history.c.version_id.in_(ids)).order_by(history.c.id)).all()
 
 
-def seasons_and_rounds(site: Site, season: Season, limit: int) -> tuple[list[Season], Sequence[Row[Any]]]:
+def seasons_and_rounds(
+    site: Site, season: Season, limit: int, skip: int = 0
+) -> tuple[list[Season], Sequence[Row[Any]]]:
     """All seasons of that season's ladder, and its own newest rounds."""
     query = select(rounds).filter_by(ladder_id=season.ladder_id, season_id=season.id).order_by(rounds.c.number.desc())
     with site.database.read() as db:
-        return lookup.seasons_of(db, season.ladder_id), db.execute(query.limit(limit)).all()
+        return lookup.seasons_of(db, season.ladder_id), db.execute(query.offset(skip).limit(limit)).all()
 
 
 def head_to_head(board: Board, version_id: int) -> list[tuple[Standing, HeadToHead]]:

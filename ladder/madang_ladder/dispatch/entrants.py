@@ -13,6 +13,7 @@ from madang_ladder.dispatch.step import Step
 from madang_ladder.ladder_settings import LadderSettings
 from madang_ladder.matchmaking import Lineups
 from madang_ladder.names import HOUSE
+from madang_ladder.standings.bot_states import state_of
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Entry, Ladder, Season, Version
 from madang_ladder.store.results import Result
@@ -54,15 +55,17 @@ class Entrants:
     def status(self, entry: Entry, now: float) -> tuple[str, str]:
         """One word for whether the entry plays, and a sentence that tells its owner why not."""
         version, ladder, availability = entry.version, self._ladder, self._availability
-        if version.bot_id in self.barred:
-            return "disqualified", self.barred[version.bot_id]
-        if entry.withdrawn:
-            return "withdrawn", "It enters again when it connects or is submitted."
+        state = state_of(version.bot_id in self.barred, entry.withdrawn, entry.benched_until, now)
+        if state == "disqualified":
+            return state, self.barred[version.bot_id]
+        if state == "withdrawn":
+            return state, "It enters again when it connects or is submitted."
         if reason := ladder.settings.why_not_admitted(version.kind):
             return "not admitted", f"{ladder.name} {reason}"
-        if (until := entry.benched_until or 0) > now:
+        if state == "benched":
             cure = "it connects again" if version.kind == "connected" else "a new version is submitted"
-            return "benched", f"{entry.bench_reason} It plays again at {ladder.show(until)}, or when {cure}."
+            until = ladder.show(entry.benched_until or now)
+            return state, f"{entry.bench_reason} It plays again at {until}, or when {cure}."
         if not availability.is_here(version, ladder.name):
             if version.kind == "connected":
                 return "offline", "It is not connected to this ladder."

@@ -115,8 +115,8 @@ class LadderService(Service):
     def GetLeaderboard(self, request: pb.GetLeaderboardRequest, caller: Caller) -> pb.GetLeaderboardResponse:
         ladder, board = results.leaderboard(self.site, caller, request.ladder, request.season, request.before_final)
         season = messages.season(ladder, board.season, self.site.now())
-        standings = map(messages.standing, board.standings)
-        return pb.GetLeaderboardResponse(standings=standings, season=season, rating=board.rating)
+        standings, states = map(messages.standing, board.standings), results.states(self.site, board.season)
+        return pb.GetLeaderboardResponse(standings=standings, season=season, rating=board.rating, states=states)
 
     async def ListMatches(
         self, request: pb.ListMatchesRequest, context: Context
@@ -136,13 +136,14 @@ class LadderService(Service):
     @unary
     def GetBotResults(self, request: pb.GetBotResultsRequest, caller: Caller) -> pb.GetBotResultsResponse:
         _, board = results.leaderboard(self.site, caller, request.ladder, request.season, request.before_final)
-        bot_id, response = find_bot(self.site, caller, request.bot).id, pb.GetBotResultsResponse()
-        for row in results.rating_history(self.site, board.season.id, bot_id):
+        bot = find_bot(self.site, caller, request.bot)
+        response = pb.GetBotResultsResponse(state=results.states(self.site, board.season).get(bot.full_name, ""))
+        for row in results.rating_history(self.site, board.season.id, bot.id):
             numbers = {
                 name: getattr(row, name) for name in ("version", "matches", "rank", "elo", "low", "high", *SCORE_FIELDS)
             }
             response.history.add(**numbers, at=messages.time_text(row.at), running_elo=row.running)
-        for own in (standing for standing in board.standings if standing.version.bot_id == bot_id):
+        for own in (standing for standing in board.standings if standing.version.bot_id == bot.id):
             for other, result in results.head_to_head(board, own.version.id):
                 response.head_to_head.add(opponent=other.version.bot, **asdict(result))
         return response

@@ -3,14 +3,17 @@
 import json
 import threading
 import time
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sqlalchemy import Connection, func, select, update
 
+from madang_ladder.names import HOUSE
+from madang_ladder.ratings.cycles import Edge, find_cycle
 from madang_ladder.ratings.fitted import Fit, fit
 from madang_ladder.ratings.running import START
 from madang_ladder.ratings.tally import Tally
@@ -24,6 +27,10 @@ from madang_ladder.store.schema import ladders, matches, ratings, seasons, versi
 if TYPE_CHECKING:
     from madang_ladder.ratings.scores import ScoreFit
     from madang_ladder.ratings.side_tally import SideTally
+
+_MAX_QUICK_PLAYERS = 300  # A fit of this many takes some tens of milliseconds, so a reader can wait for it.
+_MAX_QUICK_MATCHES = 5_000  # The same, for the fits that read every match.
+_BOARDS_KEPT = 4
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,22 @@ class Board:
     fit: Fit = field(repr=False)
     tally: "Tally | SideTally" = field(repr=False)
     """Threads share the tally, so never add to it."""
+    most_seats: int
+
+    @property
+    def is_large(self) -> bool:
+        """Whether a fit takes too long for a reader to wait for it."""
+        many_matches = not isinstance(self.tally, Tally) and len(self.tally) > _MAX_QUICK_MATCHES
+        return many_matches or len(self.fit.elos) > _MAX_QUICK_PLAYERS
+
+    @cached_property
+    def cycle(self) -> Sequence[Edge]:
+        """Three versions of which each beats the next, and the last the first, if there are such."""
+        if self.rating == "score":
+            return []
+        ranked = [standing.version for standing in self.standings]
+        fillers = {version.id: self.most_seats - 1 for version in ranked if version.owner == HOUSE}
+        return find_cycle(self.tally, [version.id for version in ranked], seats_each=fillers)
 
 
 def last_match(db: Connection, season_id: int) -> int:
@@ -81,21 +104,23 @@ class BoardCache:
         self._database = database
         self._season_id = season_id
         self._lock = threading.Lock()
-        self._basis: object = None
+        self._recent = deque[tuple[object, Board]](maxlen=_BOARDS_KEPT)
+        """Boards with what they were made from, newest first. A reader in a snapshot may need an older one."""
 
     def refresh(self) -> Board:
-        """A board that counts every match that was stored before this call."""
+        """A board that counts every match that was stored before this call, or before the thread's snapshot."""
         with self._lock:
             with self._database.read() as db:
                 season = lookup.season_by_id(db, self._season_id)
-                rating: str = lookup.ladder_by_id(db, season.ladder_id).settings.rating
+                settings = lookup.ladder_by_id(db, season.ladder_id).settings
+                rating: str = settings.rating
                 entered, through = lookup.field_of(db, season), last_match(db, season.id)
                 columns = ladders.c["has_teams", "low_wins", "worst_score"]
                 has_teams, low_wins, worst = db.execute(select(*columns).where(ladders.c.id == season.ladder_id)).one()
                 basis = (season, rating, entered, through, low_wins, worst)
-                if self.board and basis == self._basis:
-                    return self.board
-                tally = self._side_tally(db, season) if has_teams or rating == "score" else self._tally(db, season)
+                if known := next((board for made_from, board in self._recent if made_from == basis), None):
+                    return self._keep(known)
+                tally = (self._side_tally if has_teams or rating == "score" else self._tally)(db, season, through)
                 rows = db.execute(select(ratings).where(ratings.c.season_id == season.id))
                 running = {row.version_id: row.running for row in rows}
                 successors = select(versions.c.id, versions.c.predecessor_id).where(
@@ -119,29 +144,40 @@ class BoardCache:
                 standings = _by_score(standings, scores) if scores else standings
                 self._store_if_closed(season, rating, standings)
             settled, low_wins = (scores or fitted).settled, rating == "score" and bool(low_wins)
-            self.board = Board(season, rating, standings, through, settled, low_wins, fitted, tally)
-            self._basis = basis
+            board = Board(season, rating, standings, through, settled, low_wins, fitted, tally, settings.max_players)
+            if board.is_large and not self._is_behind(board):
+                self._recent.clear()
+            self._recent.appendleft((basis, board))
             self.fitted_at = time.monotonic()
             self.fit_seconds = self.fitted_at - began
-            return self.board
+            return self._keep(board)
 
-    def _tally_so_far(self, season: Season) -> "tuple[Tally | SideTally | None, int]":
-        """The last board's tally and the number of its last match, if all its matches still count."""
-        old = self.board
-        return (old.tally, old.through) if old and old.season.revision == season.revision else (None, 0)
+    def _is_behind(self, board: Board) -> bool:
+        return self.board is not None and _progress(board) < _progress(self.board)
 
-    def _side_tally(self, db: Connection, season: Season) -> "SideTally":
+    def _keep(self, board: Board) -> Board:
+        if not self._is_behind(board):
+            self.board = board
+        return board
+
+    def _tally_so_far(self, season: Season, last: int) -> "tuple[Tally | SideTally | None, int]":
+        """The fullest tally whose matches all count now, and the number of its last match."""
+        fitting = (old for _, old in self._recent if old.season.revision == season.revision and old.through <= last)
+        old = max(fitting, key=_progress, default=None)
+        return (old.tally, old.through) if old else (None, 0)
+
+    def _side_tally(self, db: Connection, season: Season, last: int) -> "SideTally":
         from madang_ladder.ratings.side_tally import SideTally
 
-        old, through = self._tally_so_far(season)
+        old, through = self._tally_so_far(season, last)
         tally, after = (old.copy(), through) if isinstance(old, SideTally) else (SideTally(), 0)
         barred = lookup.disqualified_versions(db, season)
         for match in results.counted_seats(db, season.id, after):
             tally.add(match, barred)
         return tally
 
-    def _tally(self, db: Connection, season: Season) -> Tally:
-        old, through = self._tally_so_far(season)
+    def _tally(self, db: Connection, season: Season, last: int) -> Tally:
+        old, through = self._tally_so_far(season, last)
         tally, after = (old.copy(), through) if isinstance(old, Tally) else (Tally(), 0)
         by_size: dict[int, tuple[bytearray, bytearray]] = defaultdict(lambda: (bytearray(), bytearray()))
         for batch in results.counted(db, season.id, after):
@@ -167,6 +203,11 @@ class BoardCache:
             same = (seasons.c.id == season.id) & (seasons.c.revision == season.revision)
             with self._database.write() as db:
                 db.execute(update(seasons).where(same).values(standings=text))
+
+
+def _progress(board: Board) -> tuple[int, int, bool]:
+    """It never goes down as time goes on."""
+    return board.season.revision, board.through, board.season.closed_at is not None
 
 
 def _from_json(text: str) -> tuple[str, list[Standing]]:

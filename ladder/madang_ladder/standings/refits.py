@@ -9,7 +9,6 @@ from typing import Any
 from sqlalchemy import func, insert, select
 
 from madang_ladder.errors import DatabaseError
-from madang_ladder.ratings.tally import Tally
 from madang_ladder.standing_text import SCORE_FIELDS
 from madang_ladder.standings.board import Board, BoardCache
 from madang_ladder.store.database import Database
@@ -17,17 +16,10 @@ from madang_ladder.store.schema import history
 
 log = logging.getLogger(__name__)
 
-_MAX_QUICK_PLAYERS = 300  # A fit of this many takes some tens of milliseconds, so a reader can wait for it.
-_MAX_QUICK_MATCHES = 5_000  # The same, for the fits that read every match.
 _MIN_PAUSE_SECONDS = 1.0
 _PAUSE_PER_SECOND_OF_FIT = 20
 _MAX_CLOSED_SEASONS = 16
 _DAY_SECONDS = 86_400
-
-
-def _is_large(board: Board) -> bool:
-    many_matches = not isinstance(board.tally, Tally) and len(board.tally) > _MAX_QUICK_MATCHES
-    return many_matches or len(board.fit.elos) > _MAX_QUICK_PLAYERS
 
 
 class Standings:
@@ -58,7 +50,7 @@ class Standings:
     def board(self, season_id: int, fresh: bool = False) -> Board:
         """A small season's board is always current. A large one's may be some seconds old, unless `fresh`."""
         cache = self._cache(season_id)
-        if not fresh and (board := cache.board) and _is_large(board):
+        if not fresh and (board := cache.board) and board.is_large:
             self.want(season_id)
             return board
         return cache.refresh()

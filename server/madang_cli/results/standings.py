@@ -65,6 +65,9 @@ def leaderboard(
         print_standings(board.standings, f"{title}{' (closed)' * (board.season.state == 'closed')}{ranked_by}")
     else:
         say(f"No bot is entered in {ladder}. Enter one: madang connect bot.py --name NAME --ladder {ladder}")
+    if not (json or csv):
+        for state in sorted(set(board.states.values())):
+            say(f"{state.capitalize()}: {', '.join(sorted(bot for bot in board.states if board.states[bot] == state))}")
 
 
 @app.command()
@@ -146,7 +149,7 @@ def history(
         for p in (scored if rating == "score" else found.history)
     ]
     headers = ("When (UTC)", "Version", "Matches", "Rank", TITLES[rating], "95% interval")
-    print_table(headers, points, f"{bot} in {ladder}")
+    print_table(headers, points, f"{bot} in {ladder}" + f" ({found.state})" * bool(found.state))
     if rating == "score" and not found.head_to_head:
         return
     say()

@@ -1110,9 +1110,30 @@ Global___GetLeaderboardRequest: _TypeAlias = GetLeaderboardRequest  # noqa: Y015
 class GetLeaderboardResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class StatesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     STANDINGS_FIELD_NUMBER: _builtins.int
     SEASON_FIELD_NUMBER: _builtins.int
     RATING_FIELD_NUMBER: _builtins.int
+    STATES_FIELD_NUMBER: _builtins.int
     rating: _builtins.str
     """What the ranks go by: `fitted`, `running` or `score`."""
     @_builtins.property
@@ -1121,16 +1142,21 @@ class GetLeaderboardResponse(_message.Message):
 
     @_builtins.property
     def season(self) -> Global___Season: ...
+    @_builtins.property
+    def states(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By `owner/name`, the bots that are `disqualified`, `withdrawn` or `benched`. Only the last are in the standings."""
+
     def __init__(
         self,
         *,
         standings: _abc.Iterable[Global___Standing] | None = ...,
         season: Global___Season | None = ...,
         rating: _builtins.str = ...,
+        states: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["season", b"season"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["rating", b"rating", "season", b"season", "standings", b"standings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["rating", b"rating", "season", b"season", "standings", b"standings", "states", b"states"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1434,6 +1460,9 @@ class GetBotResultsResponse(_message.Message):
 
     HISTORY_FIELD_NUMBER: _builtins.int
     HEAD_TO_HEAD_FIELD_NUMBER: _builtins.int
+    STATE_FIELD_NUMBER: _builtins.int
+    state: _builtins.str
+    """`disqualified`, `withdrawn`, `benched`, or empty."""
     @_builtins.property
     def history(self) -> _containers.RepeatedCompositeFieldContainer[Global___GetBotResultsResponse.Point]:
         """Oldest first, over all its versions."""
@@ -1447,10 +1476,11 @@ class GetBotResultsResponse(_message.Message):
         *,
         history: _abc.Iterable[Global___GetBotResultsResponse.Point] | None = ...,
         head_to_head: _abc.Iterable[Global___GetBotResultsResponse.HeadToHead] | None = ...,
+        state: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["head_to_head", b"head_to_head", "history", b"history"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["head_to_head", b"head_to_head", "history", b"history", "state", b"state"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
