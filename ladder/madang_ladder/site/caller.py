@@ -87,9 +87,9 @@ class Caller:
         return {self.user_id: self.name} | dict(membership.owner for membership in self.courses.values())
 
     def as_viewer(self) -> "Caller":
-        """A nameless caller who sees the same courses, for a page that is rendered once for many."""
-        seen = dict.fromkeys(self.courses, Membership("", Owner(0, "")))
-        return Caller(role="admin") if self.role == "admin" else Caller(courses=seen)
+        """A nameless caller with the same roles, for a page that is rendered once for many."""
+        seen = {key: Membership(self.courses[key].role, Owner(0, "")) for key in sorted(self.courses)}
+        return Caller(role=self.role, courses=seen)
 
 
 def _covers(held: str, wanted: str) -> bool:

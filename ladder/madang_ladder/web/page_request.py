@@ -8,6 +8,8 @@ import logging
 import secrets
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 from urllib.parse import parse_qsl, quote
 
@@ -26,7 +28,7 @@ from madang_ladder.people import sessions
 from madang_ladder.site import Caller, Site
 from madang_ladder.site.rate_limits import TooOftenError
 from madang_ladder.standing_text import TITLES, figure
-from madang_ladder.web import links, words
+from madang_ladder.web import links, state_tags, words
 from madang_ladder.web.assets import TEMPLATES
 
 log = logging.getLogger(__name__)
@@ -86,6 +88,7 @@ class Web:
         self.templates.filters["ago"] = lambda time: words.ago(site.now() - time)
         self.templates.globals.update(
             links=links,
+            states_in=partial(state_tags.states_in, site),
             url=words.url,
             rating_titles=TITLES,
             site_name=site.settings.site_name,
@@ -126,6 +129,17 @@ class PageRequest:
         # The session is part of it, so a sibling host that plants a browser cookie still cannot work it out.
         return hashlib.sha256(f"csrf {self.browser} {self.session}".encode(errors="replace")).hexdigest()
 
+    @property
+    def here(self) -> str | None:
+        """The address that shows this page again. The answer to a form has none."""
+        query = self.http.url.query
+        return quote(self.http.scope["path"]) + f"?{query}" * bool(query) if self.http.method != "POST" else None
+
+    @property
+    def season(self) -> str:
+        """The one that the query asks for, for `lookup.find_season`. Links give its number."""
+        return f"#{asked}" if (asked := self.query.get("season")) else ""
+
     def check_csrf(self, token: str) -> None:
         elsewhere = self.http.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if elsewhere or not secrets.compare_digest(token.encode(errors="replace"), self.csrf.encode()):
@@ -151,7 +165,8 @@ class PageRequest:
 
     def render(self, template: str, code: int = 200, /, **values: Any) -> Response:
         values |= {"user": self.caller if self.caller.role else None, "path": self.http.scope["path"]}
-        text = self.web.templates.get_template(template).render(values, now=self.site.now())
+        with state_tags.one_page():
+            text = self.web.templates.get_template(template).render(values, now=self.site.now(), this_page=self.here)
         return HTMLResponse(text.encode(errors="replace"), code)
 
     def refuse(self, status: int, heading: str, text: str) -> Response:
@@ -159,11 +174,12 @@ class PageRequest:
         if "text/html" not in request.headers.get("accept", ""):
             return json_response({"error": text}, status)
         if status == 401:
-            here = quote(request.scope["path"]) + (f"?{query}" if (query := request.url.query) else "")
-            return redirect(links.sign_in(next=here if request.method == "GET" else None))
+            return redirect(links.sign_in(next=self.here))
         return self.render("error.html", status, status=status, heading=heading, words=text)
 
     def finish(self, response: Response) -> Response:
+        if "x-refresh" in self.http.headers:
+            response.headers["x-user"] = quote(self.caller.name)
         secure = self.site.web.startswith("https:") or self.http.scope["scheme"] == "https"
         for name, value in self._cookies.items():
             seconds = sessions.SECONDS["session"] if value else 0
@@ -189,7 +205,7 @@ def redirect(address: str) -> Response:
 
 
 def get(path: str, handler: Handler, role: str | None = None) -> Route:
-    """A blocking handler runs on a worker's thread.
+    """A blocking handler runs on a worker's thread, and sees the database at one moment.
 
     `role` is the lowest role, on the site or in any course, that may see the page.
     With None, anyone may unless the site is private.
@@ -217,7 +233,12 @@ def _endpoint(handler: Handler, role: str | None, reads_form: bool) -> Callable[
             request.check_csrf(request.form.get("csrf", ""))
         if inspect.iscoroutinefunction(handler):
             return await handler(request)  # type: ignore[no-any-return]
-        return await request.web.run(lambda: request.packed(handler(request)))  # type: ignore[arg-type]
+        return await request.web.run(blocking, request)
+
+    def blocking(request: PageRequest) -> Response:
+        with nullcontext() if request.http.method == "POST" else request.site.database.snapshot():
+            response = handler(request)
+        return request.packed(response)  # type: ignore[arg-type]
 
     async def endpoint(http: Request) -> Response:
         request = PageRequest(http)

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from copy import copy
 
 from starlette.responses import HTMLResponse, Response
 
@@ -12,20 +13,21 @@ _SECONDS = 2
 
 
 def shared(handler: Callable[[PageRequest], Response]) -> Callable[[PageRequest], Response]:
-    """For a page whose parts marked `data-fresh` are the same for all who see the same courses."""
+    """For a page whose `<main>` is the same for all who have the same roles."""
     lock = threading.Lock()
     kept: dict[str, tuple[float, bytes]] = {}
 
     def answer(request: PageRequest) -> Response:
         if "x-refresh" not in request.http.headers:
             return handler(request)
-        request.caller = viewer = request.caller.as_viewer()
-        address = f"{viewer.role} {sorted(viewer.courses)} {request.http.url}"
+        nameless = copy(request)
+        nameless.caller = viewer = request.caller.as_viewer()
+        address = f"{viewer} {request.http.url}"
         with lock:
             for old in [key for key, (at, _) in kept.items() if time.monotonic() - at > _SECONDS]:
                 del kept[old]
             if address not in kept:
-                body = bytes(handler(request).body)
+                body = bytes(handler(nameless).body)
                 kept[address] = time.monotonic(), body
             return HTMLResponse(kept[address][1])
 

@@ -13,6 +13,7 @@ from madang_ladder.contests import grade_files, ladders, results, seasons
 from madang_ladder.contests.grade_files import GradeFile
 from madang_ladder.courses.work import FinalVersion, final_versions
 from madang_ladder.errors import RefusedError
+from madang_ladder.store.lookup import Season
 from madang_ladder.web import forms
 from madang_ladder.web.forms import Sent
 from madang_ladder.web.page_request import PageRequest, get
@@ -27,7 +28,11 @@ def routes() -> list[Route]:
 
 
 def _asked(request: PageRequest) -> dict[str, str]:
-    return {name: request.query.get(name, "") for name in ("season", "format", "assignment")}
+    return {"season": request.season} | {name: request.query.get(name, "") for name in ("format", "assignment")}
+
+
+def _season(request: PageRequest) -> Season:
+    return results.leaderboard(request.site, request.caller, request.path["ladder"], request.season)[1].season
 
 
 def _table(request: PageRequest) -> GradeFile:
@@ -49,7 +54,7 @@ def _grades(request: PageRequest) -> Response:
         sent,
         ladder=ladders.get_ladder(site, caller, name).ladder,
         seasons=[status.season for status in seasons.list_seasons(site, caller, name)],
-        season=results.leaderboard(site, caller, name, _asked(request)["season"])[1].season,
+        season=_season(request),
         has_uploads=_has_uploads(request),
         asked=_asked(request),
         platforms=grade_files.PLATFORMS,
@@ -66,7 +71,7 @@ async def _versions(request: PageRequest) -> Response:
     asked = request.site, request.caller, request.path["ladder"], _asked(request)["season"]
     if not (found := await request.web.run(final_versions, *asked)):
         raise RefusedError("That season has no uploads. Bots that connect send no code.")
-    headers = forms.attachment(f"{_file_name(request, 'versions')}.zip")
+    headers = forms.attachment(await request.web.run(_file_name, request, "versions") + ".zip")
     return StreamingResponse(_zipped(found), media_type="application/zip", headers=headers)
 
 
@@ -78,8 +83,8 @@ def _has_uploads(request: PageRequest) -> bool:
 
 
 def _file_name(request: PageRequest, what: str) -> str:
-    asked = _asked(request)
-    return "-".join(filter(None, (request.path["ladder"], asked["season"], what, asked["format"])))
+    season = request.season and _season(request).name
+    return "-".join(filter(None, (request.path["ladder"], season, what, _asked(request)["format"])))
 
 
 class _Pipe(io.RawIOBase):

@@ -39,7 +39,7 @@ def routes() -> list[Route]:
 def board_asked(request: PageRequest, ladder_name: str) -> tuple[Ladder, Board]:
     """The leaderboard of the season and stage that the query names, or else the newest."""
     before_final = request.query.get("stage") == "ladder"
-    return results.leaderboard(request.site, request.caller, ladder_name, request.query.get("season", ""), before_final)
+    return results.leaderboard(request.site, request.caller, ladder_name, request.season, before_final)
 
 
 def _ladder(request: PageRequest) -> Response:
