@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import chain, cycle
 from multiprocessing.connection import Connection
+from time import perf_counter
 
 from madang.errors import MadangError
 from madang_arena import system
@@ -23,6 +24,9 @@ from madang_games.record import ClockRules, Spec
 
 _PLANS_AHEAD = 8
 """For each worker, so that none waits for the slowest."""
+_BATCH_PLANS = 32
+_BATCH_SECONDS = 0.01
+"""Entering the event loop costs as much as a short match, so matches are played in a row for this long."""
 _SECONDS_TO_STOP = 3
 
 
@@ -51,23 +55,49 @@ def rotated(
 
 
 def play_series(
-    game: str, bots: Sequence[LocalBot], plans: Iterable[Plan], jobs: int = 1
+    game: str, bots: Sequence[LocalBot], plans: Iterable[Plan | None], jobs: int = 1
 ) -> Generator[Outcome, None, None]:
-    """Plans are drawn as they are needed. Close the generator to stop early: no process outlives that."""
+    """Close the generator to stop early: no process outlives that.
+
+    Plans are drawn some way ahead of the outcomes. After a None, the next is drawn only once all outcomes are given.
+    """
     return _play_here(game, bots, plans) if jobs == 1 else _play_in_workers(game, bots, plans, jobs)
 
 
-def _play_here(game: str, bots: Sequence[LocalBot], plans: Iterable[Plan]) -> Generator[Outcome, None, None]:
+def _play_here(game: str, bots: Sequence[LocalBot], plans: Iterable[Plan | None]) -> Generator[Outcome, None, None]:
     entrants, time = [entrant(bot, game) for bot in bots], ArenaTime()
     system.settle_memory()
     if sys.__stderr__ and not faulthandler.is_enabled():
         faulthandler.enable(sys.__stderr__, all_threads=False)  # A crash in a game's native code then names its line.
     with system.runner() as loop:
         try:
-            for plan in plans:
-                yield loop.run(_play(plan, entrants, time))
+            for batch in _batches(plans):
+                while batch:
+                    outcomes: list[Outcome] = []
+                    try:
+                        loop.run(_play_some(batch, outcomes, entrants, time))
+                    finally:
+                        yield from outcomes  # Also those that came before an error or Ctrl-C.
         finally:
             loop.run(_close(entrants))
+
+
+def _batches(plans: Iterable[Plan | None]) -> Iterator[deque[Plan]]:
+    batch: deque[Plan] = deque()
+    for plan in plans:
+        if plan:
+            batch.append(plan)
+        if not plan or len(batch) == _BATCH_PLANS:
+            yield batch
+            batch = deque()
+    yield batch
+
+
+async def _play_some(plans: deque[Plan], outcomes: list[Outcome], entrants: Sequence[Entrant], time: ArenaTime) -> None:
+    end = perf_counter() + _BATCH_SECONDS
+    with time.running():
+        while plans and not (outcomes and perf_counter() > end):
+            outcomes.append(await _play(plans.popleft(), entrants, time))
 
 
 async def _play(plan: Plan, entrants: Sequence[Entrant], time: ArenaTime) -> Outcome:
@@ -88,7 +118,7 @@ async def _close(entrants: Sequence[Entrant]) -> None:
 
 
 def _play_in_workers(
-    game: str, bots: Sequence[LocalBot], plans: Iterable[Plan], jobs: int
+    game: str, bots: Sequence[LocalBot], plans: Iterable[Plan | None], jobs: int
 ) -> Generator[Outcome, None, None]:
     context = multiprocessing.get_context("spawn")
     pipes, workers = [], []
@@ -102,14 +132,14 @@ def _play_in_workers(
                 workers.append(worker)
                 theirs.close()
         awaited: deque[Connection] = deque()
-        for plan, pipe in zip(plans, cycle(pipes)):
-            with suppress(ConnectionError):  # What it sent before it stopped says why.
-                pipe.send(plan)
-            awaited.append(pipe)
-            if len(awaited) >= jobs * _PLANS_AHEAD:
+        in_turn = cycle(pipes)
+        for plan in chain(plans, [None]):
+            if plan:
+                awaited.append(pipe := next(in_turn))
+                with suppress(ConnectionError):  # What it sent before it stopped says why.
+                    pipe.send(plan)
+            while len(awaited) >= (jobs * _PLANS_AHEAD if plan else 1):
                 yield _receive(awaited.popleft())
-        while awaited:
-            yield _receive(awaited.popleft())
     except BaseException:
         for worker in workers:
             worker.terminate()
@@ -143,7 +173,9 @@ def _work(game: str, bots: Sequence[LocalBot], pipe: Connection) -> None:
             pipe.send(error)
 
 
-def _plans_from(pipe: Connection) -> Iterator[Plan]:
+def _plans_from(pipe: Connection) -> Iterator[Plan | None]:
     with suppress(EOFError):
         while True:
             yield pipe.recv()
+            if not pipe.poll():  # No more may come until these are played.
+                yield None
