@@ -3,13 +3,16 @@
 import secrets
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
+from itertools import takewhile
 
-from madang.errors import UsageError, quoted
+from madang.errors import MadangError, UsageError, quoted
 from madang_games import Game, IllegalActionError, View
 from madang_games.actions import MAX_ACTION_LENGTH, first_few, in_brief
 from madang_games.chance import SEED_BYTES
 from madang_games.direct_bot import DirectBot
+from madang_games.faults import blaming_game
 from madang_games.match import Match
 from madang_games.record import ClockRules, Decision, Record, Spec
 from madang_games.turns import SeatState, make_record
@@ -33,6 +36,17 @@ _BOT_MS = 400
 _CLOCK = ClockRules()
 
 
+def playable_seats(game: Game, most_seats: int) -> dict[str, list[int]]:
+    """By preset, the numbers of seats that it can be played with. With no presets, the one key is empty."""
+    found: dict[str, list[int]] = {}
+    for preset in game.presets or [""]:
+        for players in takewhile(lambda players: players <= most_seats, game.players):
+            with suppress(MadangError), blaming_game():
+                game.resolve(players, preset=preset)
+                found.setdefault(preset, []).append(players)
+    return found
+
+
 class PracticeMatch:
     """Not safe for two threads."""
 
@@ -41,7 +55,7 @@ class PracticeMatch:
         source = house_bot(house, game.id)
         self.id = secrets.token_hex(12)
         self.browser = browser
-        self.game = game
+        self.game, self.preset, self.house = game, preset, house
         self.seat = secrets.randbelow(players)
         self.used_at = 0.0
         seed = secrets.token_bytes(SEED_BYTES)
@@ -56,12 +70,18 @@ class PracticeMatch:
         self._bots = {seat: DirectBot(source, self._seats[seat]) for seat in range(players) if seat != self.seat}
         self.heading = {**heading(game, options, names), "seat": self.seat}
 
+    @property
+    def over(self) -> bool:
+        return not self._match.choices
+
     def advance(self, seen: int, action: str | None) -> View:
         """Plays the person's action, if any, and lets the bots answer. Returns the frames after the first `seen`.
 
-        An action from a page that is behind, such as a second click or a second tab, is dropped.
+        An action from a page that is behind, such as a second click or a second tab, is dropped, and the answer
+        says so.
         """
-        if action is not None and seen == len(self._replay.frames) and self._open_actions():
+        in_time = seen == len(self._replay.frames) and bool(self._open_actions())
+        if action is not None and in_time:
             try:
                 action = self._match.read_action(self.seat, action)
             except IllegalActionError as error:
@@ -76,7 +96,8 @@ class PracticeMatch:
             "frames": self._replay.frames[seen:],
             "actions": list(legal if len(legal) <= MAX_BUTTONS else first_few(legal[:_MAX_EXAMPLES]) or legal[:1]),
             "typed": self._ask_for_text(legal),
-            "over": not self._match.choices,
+            "over": self.over,
+            "dropped": action is not None and not in_time,
             "resumed": any(decision["seat"] == self.seat for decision in self._match.decisions),
         }
 
@@ -127,6 +148,10 @@ class Room:
             del self._tables[by_idleness[0].id]
         table.used_at = self._now()
         self._tables[table.id] = table
+
+    def in_play(self, browser: str) -> list[PracticeMatch]:
+        """The newest first."""
+        return [table for table in reversed(self._tables.values()) if table.browser == browser and not table.over]
 
     def find(self, table_id: str, browser: str) -> PracticeMatch:
         table = self._tables.get(table_id)
