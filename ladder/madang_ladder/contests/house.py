@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection, func, insert, select
 
-from madang_ladder.contests import entries
+from madang_ladder.contests import entries, trials
 from madang_ladder.errors import RefusedError
 from madang_ladder.house_setting import HouseItem, read_item
 from madang_ladder.names import HOUSE, check_name
@@ -56,7 +56,7 @@ def house_version(site: Site, db: Connection, item: HouseItem, archive: str | No
 
 
 def _staff_upload(db: Connection, caller: Caller, ladder: Ladder, item: HouseItem) -> Version:
-    """The version that the item names, or else the newest, of those that passed and that the caller may read."""
+    """The version that the item names, or else the newest, of those that the caller may read and that passed here."""
     name = f"{item.owner}/{item.bot}"
     bot_id = access.find_bot(db, caller, name)
     owner = lookup.find_user(db, item.owner)
@@ -64,6 +64,7 @@ def _staff_upload(db: Connection, caller: Caller, ladder: Ladder, item: HouseIte
         where = ladder.course.name if ladder.course else "the site"
         raise RefusedError(f"A house bot must be a staff member's upload. {owner.name} is not staff of {where}.")
     passed = select(versions.c.id).filter_by(bot_id=bot_id, kind="hosted", status="passed")
+    passed = passed.where(trials.checked_for(db, bot_id, ladder))
     if item.number:
         passed = passed.filter_by(number=item.number)
     readable = {one.name for one in lookup.all_ladders(db) if caller.reads_work_in(one.course)}
@@ -71,6 +72,7 @@ def _staff_upload(db: Connection, caller: Caller, ladder: Ladder, item: HouseIte
         if owner.id == caller.user_id or readable & access.ladders_of(db, versions.c.id == key):
             return lookup.versions_by_id(db, [key])[key]
     raise RefusedError(
-        f"{name} has no {f'version {item.number}' if item.number else 'upload'} that passed its check and that you may "
-        "read. Its owner uploads one with: madang submit PATH --ladder LADDER --no-activate"
+        f"{name} has no {f'version {item.number}' if item.number else 'upload'} that you may read and that passed its "
+        f"check for the game, table and clock of {ladder.name}. Once that ladder exists, the bot's owner uploads one "
+        f"with: madang submit PATH --ladder {ladder.name} --no-activate"
     )

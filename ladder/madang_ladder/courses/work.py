@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from sqlalchemy import select
+
 from madang_ladder.errors import DeniedError
 from madang_ladder.site import Caller, Site, access
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Version
+from madang_ladder.store.schema import entries, versions
 from madang_ladder.uploads.archives import archive_path
 
 
@@ -28,3 +31,18 @@ def final_versions(site: Site, caller: Caller, ladder_name: str, season: str = "
         for version in sorted(field, key=lambda version: version.bot)
         if version.archive and version.kind == "hosted"
     ]
+
+
+def has_final_versions(site: Site, caller: Caller, ladder_name: str, season: str = "") -> bool:
+    """Whether `final_versions` would give the caller any."""
+    with site.database.read() as db:
+        ladder = access.find_ladder(db, caller, ladder_name, "staff")
+        stage = lookup.find_season(db, ladder.id, season)
+        entered = select(entries.c.version_id).filter_by(ladder_id=ladder.id, withdrawn=False)
+        uploads = select(versions.c.id).where(
+            versions.c.id.in_(entered if stage.field is None else stage.field),
+            versions.c.bot_id.not_in(list(lookup.disqualified(db, stage))),
+            versions.c.kind == "hosted",
+            versions.c.archive.is_not(None),
+        )
+        return caller.reads_work_in(ladder.course) and db.scalar(uploads.limit(1)) is not None

@@ -1,5 +1,6 @@
 """Users, their roles and their tokens. A token has 256 random bits, so a fast hash keeps it safe."""
 
+import json
 import secrets
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from madang.errors import unknown
+from madang.files import replacing
 from madang_ladder.errors import DeniedError, RefusedError, TokenError, not_found
 from madang_ladder.names import HOUSE, check_name, name_key
 from madang_ladder.site import Caller, Site, access
@@ -109,8 +111,8 @@ def set_role(site: Site, caller: Caller, name: str, role: str) -> None:
         site.log(db, caller, "user role", f"{user.name} from {user.role} to {role}")
 
 
-def issue_token(site: Site, caller: Caller, name: str = "", rotate: bool = False) -> tuple[str, str]:
-    """The user's name and a new token. `rotate` revokes their others."""
+def issue_token(site: Site, caller: Caller, name: str = "", rotate: bool = False, session: str = "") -> tuple[str, str]:
+    """The user's name and a new token. `rotate` revokes their others, and ends their sessions except `session`."""
     own = not name or lookup.key_of(name) == name_key(caller.name)
     caller.require("author")
     with site.change() as db:
@@ -119,7 +121,12 @@ def issue_token(site: Site, caller: Caller, name: str = "", rotate: bool = False
             raise RefusedError(f"{user.name} is a course's team. Each of its members has their own token.")
         if not own and not caller.has("admin") and user.id in bound_users(db):
             raise DeniedError(f"{user.name} signs in through the provider, and gets their own token with: madang login")
+        kept = db.execute(select(browser_sessions).filter_by(user_id=user.id, digest=hash_secret(session))).first()
         token = new_token(site, db, user.id, rotate)
+        if rotate and kept:
+            db.execute(insert(browser_sessions).values(kept._asdict() | {"token_id": None}))
+        if rotate and user.key == ADMIN:
+            _save_admin_token(site, token)
         if caller.has("staff") or not own:
             site.log(db, caller, "user token", f"{user.name}{', revoking the others' if rotate else ''}", course)
     return user.name, token
@@ -201,6 +208,19 @@ def revoke(site: Site, db: Connection, user_id: int, keep: int) -> int:
     if old := db.scalars(newest_first).all()[keep:]:
         db.execute(update(tokens).where(tokens.c.id.in_(old)).values(revoked_at=site.now()))
     return len(old)
+
+
+def _save_admin_token(site: Site, token: str) -> None:
+    """Commands on the server's machine read the admin's token from this file, so it must hold a valid one."""
+    path = site.settings.data / "server.json"
+    try:
+        saved = json.loads(path.read_bytes())
+        with replacing(path, private=True) as file:
+            file.write(json.dumps(saved | {"admin_token": token}, indent=2).encode())
+    except FileNotFoundError:
+        pass
+    except (OSError, ValueError) as error:
+        raise RefusedError(f"The token is not renewed, since the server cannot update {path.name}: {error}") from None
 
 
 def _checked(role: str) -> str:

@@ -8,7 +8,7 @@ from sqlalchemy import Connection, func, insert, select
 
 from madang.errors import UsageError
 from madang_house import default_opponent, house_names
-from madang_ladder.contests import entries, house
+from madang_ladder.contests import entries, house, trials
 from madang_ladder.dispatch.entrants import Entrants, lineups_of
 from madang_ladder.dispatch.planner import halted
 from madang_ladder.dispatch.step import new_match_id
@@ -43,7 +43,11 @@ def start(
 ) -> Challenge:
     with site.change() as db:
         named = access.find_ladder(db, caller, ladder_name, "author") if ladder_name else None
-        found = find_version(db, readable_bot(db, caller, bot, named), number, versions.c.status == "passed")
+        its = readable_bot(db, caller, bot, named)
+        good = [versions.c.status == "passed"]
+        if named and db.scalar(select(versions.c.id).where(*good, here := trials.checked_for(db, its.id, named))):
+            good.append(here)  # If there is none, the newest is refused below, with the reason.
+        found = find_version(db, its, number, *good)
         [challenger] = as_seen(db, caller, [found])
         require_passed(challenger)
         if not ladder_name and len(challenger.ladders) != 1:
@@ -54,6 +58,7 @@ def start(
         asker = caller.owner_in(ladder.course).id
         season = lookup.find_season(db, ladder.id)
         _check_open(site, db, ladder, season, challenger.version)
+        trials.require_checked_for(db, challenger.version, ladder)
         table = [challenger.version.id, *(rival.id for rival in _rivals(site, db, ladder, season, rivals))]
         _check_quota(site, db, asker, count)
         lineups, seats, rows = lineups_of(ladder.settings), {}, []

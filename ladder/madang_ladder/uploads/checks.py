@@ -11,7 +11,7 @@ from sqlalchemy import Connection, select, update
 from madang.backoff import Backoff
 from madang.errors import MadangError
 from madang.v1 import host_pb2 as pb
-from madang_ladder.contests import entries
+from madang_ladder.contests import entries, trials
 from madang_ladder.errors import DatabaseError, RefusedError
 from madang_ladder.site import Site
 from madang_ladder.store import lookup
@@ -84,10 +84,8 @@ class Checker:
         check = pb.Check(check_id=str(version.id), archive=version.archive or "")
         try:
             for name in status.ladders:
-                settings = lookup.find_ladder(db, name).settings
-                players, clock = settings.min_players, asdict(settings.clock)
-                options = settings.resolved_options(players)
-                trial = pb.Check.Trial(game=settings.game, options=options, players=players, clock=clock)  # type: ignore[arg-type]
+                game, players, options, clock = trials.trial_of(lookup.find_ladder(db, name).settings)
+                trial = pb.Check.Trial(game=game, options=options, players=players, clock=asdict(clock))  # type: ignore[arg-type]
                 if trial not in check.trials:
                     check.trials.append(trial)
         except MadangError as error:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import ColumnElement, Connection, func, literal, select, true, update
 
 from madang.errors import UsageError
-from madang_ladder.contests import deadlines, entries
+from madang_ladder.contests import deadlines, entries, trials
 from madang_ladder.errors import DeniedError, NotFoundError, RefusedError, TokenError, not_found
 from madang_ladder.site import Caller, Site, access
 from madang_ladder.store import lookup, schema
@@ -166,6 +166,13 @@ def readable_ids(site: Site, caller: Caller, bot: str) -> set[int]:
     return set()
 
 
+def playable_ids(site: Site, bot_id: int, ladder: Ladder) -> set[int]:
+    """The bot's uploads that passed a check which counts in that ladder."""
+    with site.database.read() as db:
+        passed = versions.c.status == "passed", trials.checked_for(db, bot_id, ladder)
+        return set(db.scalars(select(versions.c.id).where(*passed)))
+
+
 def list_unchecked(site: Site, caller: Caller, limit: int) -> tuple[list[VersionStatus], int]:
     """The first uploads in the queue of checks, and the length of that queue."""
     caller.require_somewhere("staff")
@@ -215,6 +222,7 @@ def require_control(caller: Caller, ladder: Ladder, version: Version) -> None:
 def make_active(site: Site, db: Connection, ladder: Ladder, version: Version, at: float) -> None:
     """Raises `RefusedError` unless the ladder would have taken the version at that time."""
     entries.check_entry(db, ladder, version, at)
+    trials.require_checked_for(db, version, ladder)
     if (entry := entries.entry_of(db, ladder, version)) and entry.version.id < version.id:
         # A version that never played has no rating to hand down.
         before = entry.version.id if _has_played(db, entry.version) else entry.version.predecessor_id
@@ -241,7 +249,7 @@ def _before_the_active(db: Connection, bot: ReadableBot, named: Sequence[Ladder]
     if not active:
         raise RefusedError("No version of the bot is active. Choose one: madang activate BOT VERSION")
     for one in good:
-        shared = [name for name in active.active_in if name in one.ladders]
+        shared = [name for name in active.active_in if name in one.ladders and (name in names or not names)]
         if shared and one.version.number < active.version.number and not one.candidate:
             return one, shared
     raise RefusedError(f"Version {active.version.number} is active, and no earlier one was. See: madang versions")
