@@ -43,7 +43,7 @@ async def test_no_route_puts_a_version_where_its_check_does_not_count(desk, tmp_
         with pytest.raises(MadangError, match="passed its check for the game"):
             ladders.edit_ladder(desk.site, admin_of(desk), name, {"house": ["ada/bot:1"]})
     config = tmp_path / "site.toml"
-    config.write_text('[[ladder]]\nname = "new"\ngame = "astro-race"\nplayers = 2\nhouse = ["ada/bot"]\n')
+    config.write_text('[ladders.new]\ngame = "astro-race"\nplayers = 2\nhouse = ["ada/bot"]\n')
     with pytest.raises(MadangError, match="passed its check for the game"):
         ladders.apply_config(desk.site, admin_of(desk), config)
     add_ladder(desk, "twin", house=["ada/bot"])

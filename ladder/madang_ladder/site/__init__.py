@@ -1,7 +1,7 @@
 """What the services and the web site share: the settings, the database and the two threads that work on it."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from sqlalchemy import Connection, insert, select
 
@@ -48,6 +48,10 @@ class Site:
         with self.database.write() as db:
             yield db
             self.dispatcher.wake(changed=True)
+
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Within it, all that this thread reads is of one moment."""
+        return self.database.snapshot()
 
     def check_database(self) -> None:
         """Raises `DatabaseError` unless the database answers."""

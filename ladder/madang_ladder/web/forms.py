@@ -1,13 +1,12 @@
-"""Forms that act once however often they are sent, say what they did, and keep what was typed if they fail."""
+"""Forms that say on their page what they did, and keep what was typed if they fail."""
 
-import asyncio
-import hashlib
 import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
 from starlette.datastructures import UploadFile
@@ -20,7 +19,6 @@ from starlette.types import Message
 
 from madang.errors import MadangError, UsageError
 from madang_ladder.errors import DeniedError, RefusedError, TokenError
-from madang_ladder.web import words
 from madang_ladder.web.page_request import PageRequest, post, redirect
 
 MAX_BYTES = 512 << 10
@@ -40,6 +38,8 @@ _FOR_A_BROWSER = (
     (r"must run: madang team accept \S+", "must accept you."),
     (r"(, and)? run: madang roster import .*", ", and import that file."),
     (r", or run: madang course edit .*", ", or raise the team size in the course's settings."),
+    (r", or run: madang ladder stop .*", ", or stop it."),
+    (r": madang submit PATH --ladder \S+$", "."),
     (r" (To change it, run|See): madang .*", ""),
 )
 """Messages are written for the command line. On a page, these cures are a field or a button."""
@@ -65,15 +65,14 @@ class Sent:
 
 Page = Callable[[PageRequest, Sent], Response]
 Action = Callable[[PageRequest], str | Response]
-"""Returns what it did, in words; or a page, if it did nothing."""
+"""Returns what it did, in words; or a redirect to another page; or a page, if it did nothing."""
 
 
 class Forms:
-    """The forms of one page. `address` gives the page's parts for `words.url`."""
+    """The forms of one page. `address` gives the link to it, with no query."""
 
-    def __init__(self, page: Page, address: Callable[[PageRequest], tuple[str, ...]]) -> None:
+    def __init__(self, page: Page, address: Callable[[PageRequest], str]) -> None:
         self._page, self._address = page, address
-        self._outcomes: dict[str, asyncio.Future[str | Response]] = {}
         self._said: dict[tuple[str, str], str] = {}
 
     def show(self, request: PageRequest) -> Response:
@@ -82,42 +81,37 @@ class Forms:
     def post(
         self, path: str, action: Action, role: str = "staff", on_failure: Page | None = None, limit: int = MAX_BYTES
     ) -> Route:
+        def show_failure(request: PageRequest, sent: Sent) -> Response:
+            with request.site.snapshot():
+                return (on_failure or self._page)(request, sent)
+
         async def answer(request: PageRequest) -> Response:
             await _read(request, limit)
             try:
-                return await self._act_once(request, action)
+                return await request.act_once(lambda: self._act(request, action), _is_redirect)
             except (DeniedError, TokenError):
                 raise
             except MadangError as error:
                 sent = failure(error, path.rpartition("/")[2], request.form)
-                return await request.web.run(on_failure or self._page, request, sent)
+                return await request.web.run(show_failure, request, sent)
 
         return post(path, answer, role, reads_form=False)
 
-    async def _act_once(self, request: PageRequest, action: Action) -> Response:
-        """Each showing of a form has its own `once` field, so only a form that is sent again has the same key."""
-        key = hashlib.sha256(ascii((request.http.scope["path"], request.form)).encode()).hexdigest()[:32]
-        if key not in self._outcomes:
-            self._outcomes[key] = asyncio.ensure_future(request.web.run(action, request))
-        outcome: str | Response | None = None
-        try:
-            outcome = await asyncio.shield(self._outcomes[key])
-        finally:
-            if not isinstance(outcome, str):
-                self._outcomes.pop(key, None)
-        if not isinstance(outcome, str):
+    async def _act(self, request: PageRequest, action: Action) -> Response:
+        if not isinstance(outcome := await request.web.run(action, request), str):
             return outcome
+        key = secrets.token_hex(16)
         self._said[request.session, key] = _for_a_browser(outcome)
         if len(self._said) > _REMEMBERED:
-            del self._said[oldest := next(iter(self._said))]
-            self._outcomes.pop(oldest[1], None)
-        return redirect(words.url(*self._address(request), done=key))
+            del self._said[next(iter(self._said))]
+        return redirect(f"{self._address(request)}?done={key}")
 
 
 def render(request: PageRequest, template: str, sent: Sent, **values: Any) -> Response:
     """For a template that uses the macros of forms.html."""
-    values |= {"sent": sent, "csrf": request.csrf, "once": secrets.token_hex(32), "wall_time": _wall_time}
-    return request.render(template, sent.status, **values)
+    values |= {"sent": sent, "csrf": request.csrf, "wall_time": _wall_time}
+    # Looking is no error, even at a page that says why its form cannot be sent yet.
+    return request.render(template, sent.status if request.http.method == "POST" else 200, **values)
 
 
 def failure(error: MadangError, form: str, typed: dict[str, str]) -> Sent:
@@ -139,7 +133,11 @@ def download(data: bytes, filename: str) -> Response:
 
 
 def attachment(filename: str) -> dict[str, str]:
-    return {"content-disposition": f"attachment; filename*=UTF-8''{words.url(filename)[1:]}"}
+    return {"content-disposition": f"attachment; filename*=UTF-8''{quote(filename, safe='')}"}
+
+
+def _is_redirect(response: Response) -> bool:
+    return response.status_code == 303
 
 
 def _wall_time(time: float | None, zone: str) -> str:

@@ -5,13 +5,14 @@ import gzip
 import hashlib
 import inspect
 import logging
+import re
 import secrets
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
-from urllib.parse import parse_qsl, quote
+from urllib.parse import parse_qsl, quote, urlsplit
 
 import orjson
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -30,6 +31,8 @@ from madang_ladder.site.rate_limits import TooOftenError
 from madang_ladder.standing_text import TITLES, figure
 from madang_ladder.web import links, state_tags, words
 from madang_ladder.web.assets import TEMPLATES
+from madang_ladder.web.practice import playable_seats
+from madang_ladder.web.repeats import Repeats
 
 log = logging.getLogger(__name__)
 
@@ -38,10 +41,13 @@ Handler: TypeAlias = Callable[["PageRequest"], Response | Awaitable[Response]]
 
 SESSION_COOKIE, BROWSER_COOKIE = "madang_session", "madang_browser"
 MAX_FORM_BYTES = 16 << 10
+# A browser reads "//host" and "/\host" as another site, and drops tabs and line ends before it does.
+ON_THIS_SITE = re.compile(r"/(?![/\\])[!-~]*")
 
 _THREADS = 4
 """Pages share one interpreter with the dispatcher. With few threads, a rush of visitors cannot slow matches down."""
 _MIN_GZIP_BYTES = 1000
+_CSRF_HALF = 32
 _REFUSALS = (
     (NotFoundError, 404, "Not found"),
     (UsageError, 400, "That did not work"),
@@ -59,6 +65,8 @@ class Web:
     def __init__(self, site: Site) -> None:
         self.site = site
         self.stopping = False
+        self.repeats = Repeats[tuple[Response, dict[str, str]]]()
+        """Answers to forms, with the cookies that they set."""
         self.threads = ThreadPoolExecutor(_THREADS, "web")
         self.templates = Environment(
             loader=FileSystemLoader(TEMPLATES),
@@ -88,6 +96,8 @@ class Web:
         self.templates.filters["ago"] = lambda time: words.ago(site.now() - time)
         self.templates.globals.update(
             links=links,
+            new_once=lambda: secrets.token_hex(16),
+            playable_seats=playable_seats,
             states_in=partial(state_tags.states_in, site),
             url=words.url,
             rating_titles=TITLES,
@@ -126,8 +136,9 @@ class PageRequest:
 
     @property
     def csrf(self) -> str:
-        # The session is part of it, so a sibling host that plants a browser cookie still cannot work it out.
-        return hashlib.sha256(f"csrf {self.browser} {self.session}".encode(errors="replace")).hexdigest()
+        """Half is for the browser, and half for its session, which a host that plants a cookie cannot work out."""
+        halves = (f"csrf {self.browser}", f"csrf {self.browser} {self.session}")
+        return "".join(hashlib.sha256(half.encode(errors="replace")).hexdigest()[:_CSRF_HALF] for half in halves)
 
     @property
     def here(self) -> str | None:
@@ -140,12 +151,30 @@ class PageRequest:
         """The one that the query asks for, for `lookup.find_season`. Links give its number."""
         return f"#{asked}" if (asked := self.query.get("season")) else ""
 
-    def check_csrf(self, token: str) -> None:
+    def check_csrf(self, token: str, of_session: bool = True) -> None:
         elsewhere = self.http.headers.get("sec-fetch-site") in ("cross-site", "same-site")
-        if elsewhere or not secrets.compare_digest(token.encode(errors="replace"), self.csrf.encode()):
+        part = slice(None if of_session else _CSRF_HALF)
+        if elsewhere or not secrets.compare_digest(token[part].encode(errors="replace"), self.csrf[part].encode()):
             raise DeniedError(
                 "This form is out of date, or came from another site. Reload its page, and send it again."
             )
+
+    async def act_once(
+        self,
+        act: Callable[[], Awaitable[Response]],
+        done: Callable[[Response], bool] = lambda response: response.status_code < 400,
+    ) -> Response:
+        """Each showing of a form has its own `once` field, so only a form that is sent again gets an earlier answer."""
+        if "once" not in self.form and "once" not in self.query:
+            return await act()
+
+        async def first() -> tuple[Response, dict[str, str]]:
+            return await act(), self._cookies
+
+        form = hashlib.sha256(ascii((str(self.http.url), self.form)).encode()).digest()
+        answer, cookies = await self.web.repeats.answer(self.browser, form, first, lambda kept: done(kept[0]))
+        self._cookies = dict(cookies)
+        return Response(answer.body, answer.status_code, answer.headers)  # A copy, since `finish` changes it.
 
     def sign_in(self, caller: Caller) -> None:
         """Opens a session for a user who has proved who they are. It writes to the database."""
@@ -173,9 +202,22 @@ class PageRequest:
         request = self.http
         if "text/html" not in request.headers.get("accept", ""):
             return json_response({"error": text}, status)
+        back = self._came_from()
         if status == 401:
-            return redirect(links.sign_in(next=self.here))
-        return self.render("error.html", status, status=status, heading=heading, words=text)
+            return redirect(links.sign_in(next=self.here or back or None))
+        again = self.here if status >= 429 and ON_THIS_SITE.fullmatch(self.here or "") else None
+        ways = {"back": back, "onward": self.here or back, "again": again}
+        return self.render("error.html", status, status=status, heading=heading, words=text, **ways)
+
+    def _came_from(self) -> str:
+        """The page of this site that led here, or ""."""
+        try:
+            page = urlsplit(self.http.headers.get("referer", ""))
+        except ValueError:
+            return ""
+        address = page.path + (f"?{page.query}" if page.query else "")
+        ours = page.netloc in (self.http.headers.get("host"), urlsplit(self.site.web).netloc)
+        return address if ours and ON_THIS_SITE.fullmatch(address) else ""
 
     def finish(self, response: Response) -> Response:
         if "x-refresh" in self.http.headers:
@@ -215,7 +257,11 @@ def get(path: str, handler: Handler, role: str | None = None) -> Route:
 
 
 def post(path: str, handler: Handler, role: str | None = None, reads_form: bool = True) -> Route:
-    """As `get`, with the form read and its CSRF token checked. Without `reads_form`, the handler must do both."""
+    """As `get`, with the form read, its CSRF token checked, and the handler run through `act_once`.
+
+    Without `reads_form`, the handler must do all three.
+    A form that needs no role still works after another tab has signed in or out.
+    """
     return Route(path, _endpoint(handler, role, reads_form), methods=["POST"])
 
 
@@ -230,13 +276,17 @@ def _endpoint(handler: Handler, role: str | None, reads_form: bool) -> Callable[
             request.caller.require_somewhere(needed)
         if reads_form:
             request.form = await _read_form(request.http)
-            request.check_csrf(request.form.get("csrf", ""))
+            request.check_csrf(request.form.get("csrf", ""), of_session=bool(role))
+            return await request.act_once(lambda: handle(request))
+        return await handle(request)
+
+    async def handle(request: PageRequest) -> Response:
         if inspect.iscoroutinefunction(handler):
             return await handler(request)  # type: ignore[no-any-return]
         return await request.web.run(blocking, request)
 
     def blocking(request: PageRequest) -> Response:
-        with nullcontext() if request.http.method == "POST" else request.site.database.snapshot():
+        with nullcontext() if request.http.method == "POST" else request.site.snapshot():
             response = handler(request)
         return request.packed(response)  # type: ignore[arg-type]
 

@@ -1,41 +1,61 @@
-"""A user's own page: their bots, and a new token."""
+"""A user's own page: their bots, the form for an upload, and a new token."""
 
 from starlette.responses import Response
 from starlette.routing import Route
 
 from madang.archive import MB
-from madang_ladder.contests import entries, ladders
+from madang_ladder.contests import entries
 from madang_ladder.courses.catalogue import list_courses
 from madang_ladder.people import accounts
 from madang_ladder.uploads import versions
-from madang_ladder.web.page_request import PageRequest, get, post
+from madang_ladder.uploads.open_ladders import open_ladders
+from madang_ladder.web import forms, links
+from madang_ladder.web.forms import Forms, Sent
+from madang_ladder.web.page_request import MAX_FORM_BYTES, PageRequest, get, post
 
 
 def routes() -> list[Route]:
-    return [get("/account", _account, role="author"), post("/account/token", _renew, role="author")]
+    page = Forms(_account, lambda _: links.account())
+    return [
+        get("/account", page.show, role="author"),
+        page.post("/account/withdraw", _withdraw, "author", limit=MAX_FORM_BYTES),
+        post("/account/token", _renew, role="author"),
+    ]
 
 
-def _account(request: PageRequest) -> Response:
+def _account(request: PageRequest, sent: Sent) -> Response:
     site, caller = request.site, request.caller
-    every = [status.ladder for status in ladders.list_ladders(site, caller) if caller.may_enter(status.ladder.course)]
     most_bytes = site.settings.upload_limits.size
-    bots, bot = entries.own_entries(site, caller), request.query.get("bot", "")
-    return request.render(
+    bots, uploads = entries.own_entries(site, caller), versions.list_versions(site, caller)
+    offered = {one.ladder.name: one for one in open_ladders(site, caller)}
+    # A bot whose only upload failed is in no ladder, so its latest upload says best where it belongs.
+    usual = {name.partition("/")[2]: [entry.ladder for entry in its] for name, its in bots.items()}
+    usual |= {upload.version.name: upload.ladders for upload in reversed(uploads)}
+    bot = request.query.get("bot", "")
+    wanted = request.query.getlist("ladder") or usual.get(bot) or (list(offered) if len(offered) == 1 else [])
+    return forms.render(
+        request,
         "account.html",
+        sent,
         courses=[status for status in list_courses(site, caller) if status.role],
         bots=bots,
         bot=bot,
-        entered=request.query.getlist("ladder")
-        or [entry.ladder for its in bots.values() for entry in its if entry.version.name == bot],
-        uploads=versions.list_versions(site, caller),
-        ladders=[ladder.name for ladder in every if ladder.settings.admits("hosted")],
+        uploads=uploads,
+        offered=offered,
+        usual=usual,
+        wanted=wanted,
         most_bytes=most_bytes,
         most_words=f"{most_bytes / MB:g} MB",
-        csrf=request.csrf,
     )
 
 
+def _withdraw(request: PageRequest) -> str:
+    ladder, bot = forms.fields(request, "ladder", "bot")
+    name = entries.change_entry(request.site, request.caller, ladder, bot, "withdraw")
+    return f"{name} is withdrawn from {ladder}."
+
+
 def _renew(request: PageRequest) -> Response:
-    _, token = accounts.issue_token(request.site, request.caller, rotate=True)
-    request.sign_in(accounts.authenticate(request.site, token))
+    """The browser keeps its session, so it stays signed in even if this answer never reaches it."""
+    _, token = accounts.issue_token(request.site, request.caller, rotate=True, session=request.session)
     return request.render("token.html", token=token)

@@ -9,7 +9,7 @@ from madang_ladder.courses.members import Member
 from madang_ladder.errors import NotFoundError, RefusedError
 from madang_ladder.people import accounts
 from madang_ladder.spreadsheet import write_csv
-from madang_ladder.web import forms, roster_form
+from madang_ladder.web import forms, links, roster_form
 from madang_ladder.web.forms import Forms, Sent
 from madang_ladder.web.fresh_tokens import FreshTokens
 from madang_ladder.web.page_request import PageRequest, get
@@ -19,7 +19,7 @@ _TOKEN_COLUMNS = ("name", "email", "id", "team", "owner", "token", "user")
 
 def routes() -> list[Route]:
     people = _People()
-    page = Forms(people.page, lambda request: ("courses", request.path["course"], "people"))
+    page = Forms(people.page, lambda request: links.course(request.path["course"], "people"))
     return [
         get("/courses/{course}/people", page.show, role="staff"),
         get("/courses/{course}/tokens.csv", people.tokens_file, role="admin"),

@@ -12,7 +12,7 @@ from madang_ladder.contests import ladders
 from madang_ladder.contests.games import list_games
 from madang_ladder.courses import catalogue
 from madang_ladder.ladder_settings import LadderSettings, parse_players
-from madang_ladder.web import forms, words
+from madang_ladder.web import forms, links, words
 from madang_ladder.web.assets import markdown_html
 from madang_ladder.web.forms import Forms, Sent
 from madang_ladder.web.page_request import PageRequest, get
@@ -21,8 +21,8 @@ _SCHEDULES: dict[str, dict[str, Any]] = {"always": {"continuous": True}, "nightl
 
 
 def routes() -> list[Route]:
-    listing = Forms(_courses, lambda _: ("courses",))
-    page = Forms(_manage, lambda request: ("courses", request.path["course"], "manage"))
+    listing = Forms(_courses, lambda _: links.course())
+    page = Forms(_manage, lambda request: links.course(request.path["course"], "manage"))
     return [
         get("/courses", listing.show),
         listing.post("/courses", _create, "admin"),

@@ -8,14 +8,14 @@ from madang_ladder.courses import catalogue, teams
 from madang_ladder.courses.progress import progress_in
 from madang_ladder.errors import RefusedError
 from madang_ladder.rubric import number
-from madang_ladder.web import forms, words
+from madang_ladder.web import forms, links, words
 from madang_ladder.web.assets import markdown_html
 from madang_ladder.web.forms import Forms, Sent
 from madang_ladder.web.page_request import MAX_FORM_BYTES, PageRequest, get
 
 
 def routes() -> list[Route]:
-    page = Forms(_course, lambda request: ("courses", request.path["course"]))
+    page = Forms(_course, lambda request: links.course(request.path["course"]))
     return [
         get("/courses/{course}", page.show),
         page.post("/courses/{course}/team", _change_team, "author", limit=MAX_FORM_BYTES),

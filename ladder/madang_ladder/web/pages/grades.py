@@ -8,10 +8,10 @@ from typing import Any
 from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
-from madang.errors import MadangError, UsageError
+from madang.errors import UsageError
 from madang_ladder.contests import grade_files, ladders, results, seasons
 from madang_ladder.contests.grade_files import GradeFile
-from madang_ladder.courses.work import FinalVersion, final_versions
+from madang_ladder.courses.work import FinalVersion, final_versions, has_final_versions
 from madang_ladder.errors import RefusedError
 from madang_ladder.store.lookup import Season
 from madang_ladder.web import forms
@@ -55,7 +55,7 @@ def _grades(request: PageRequest) -> Response:
         ladder=ladders.get_ladder(site, caller, name).ladder,
         seasons=[status.season for status in seasons.list_seasons(site, caller, name)],
         season=_season(request),
-        has_uploads=_has_uploads(request),
+        has_uploads=has_final_versions(site, caller, name, request.season),
         asked=_asked(request),
         platforms=grade_files.PLATFORMS,
         assignments=assignments,
@@ -73,13 +73,6 @@ async def _versions(request: PageRequest) -> Response:
         raise RefusedError("That season has no uploads. Bots that connect send no code.")
     headers = forms.attachment(await request.web.run(_file_name, request, "versions") + ".zip")
     return StreamingResponse(_zipped(found), media_type="application/zip", headers=headers)
-
-
-def _has_uploads(request: PageRequest) -> bool:
-    try:
-        return bool(final_versions(request.site, request.caller, request.path["ladder"], _asked(request)["season"]))
-    except MadangError:  # The caller may not read them, or there is no such season.
-        return False
 
 
 def _file_name(request: PageRequest, what: str) -> str:

@@ -32,6 +32,7 @@ def _ask(request: PageRequest) -> Response:
 def _join(request: PageRequest) -> Response:
     site, link = request.site, request.form.get("link", "")
     if request.caller.role:
+        request.check_csrf(request.form["csrf"])  # This acts for a user, so the form must be of their session.
         invitations.join_as_user(site, request.caller, link)
         return redirect(links.account())
     token = invitations.join_by_name(site, link, request.form.get("name", ""))

@@ -13,13 +13,13 @@ from madang_ladder.courses import members
 from madang_ladder.errors import RefusedError
 from madang_ladder.rubric import EXAMPLE, number, read_rubric
 from madang_ladder.store.lookup import Version
-from madang_ladder.web import forms, words
+from madang_ladder.web import forms, links, words
 from madang_ladder.web.forms import Forms, Sent
 from madang_ladder.web.page_request import PageRequest, get
 
 
 def routes() -> list[Route]:
-    page = Forms(_manage, lambda request: ("ladders", request.path["ladder"], "manage"))
+    page = Forms(_manage, lambda request: links.manage(request.path["ladder"]))
     return [
         get("/ladders/{ladder}/manage", page.show, role="staff"),
         get("/ladders/{ladder}/final", lambda request: _plan_final(request, Sent()), role="admin"),
@@ -102,12 +102,9 @@ def _plan_final(request: PageRequest, sent: Sent) -> Response:
         plan, finalists = seasons.start_final(request.site, request.caller, status.ladder.name, dry_run=True)
     except MadangError as error:
         sent = forms.failure(error, "final", request.form)
-    page = forms.render(
+    return forms.render(
         request, "final.html", sent, ladder=status.ladder, season=status.season, plan=plan, finalists=finalists
     )
-    if request.http.method != "POST":
-        page.status_code = 200  # Looking is no error, even when the page says that the final cannot start yet.
-    return page
 
 
 def _start_final(request: PageRequest) -> str:

@@ -14,7 +14,7 @@ from madang.v1.host_pb2 import MatchSpec
 from madang_games import Game, Options, View, find_game
 from madang_games.record import Decision
 from madang_games.watchdog import one_step
-from madang_ladder.contests import match_lists, results
+from madang_ladder.contests import match_lists, pending, results
 from madang_ladder.dispatch.live import Watch
 from madang_ladder.errors import NotFoundError
 from madang_ladder.game_threads import GameThreads
@@ -25,8 +25,8 @@ MAX_VIEWERS = 500
 
 _POLL_SECONDS = 0.2
 """Shorter than the viewer shows a step. Steps are sent in batches, which also hides when each was played."""
-_KEEPALIVE_POLLS = 75
-"""After this many polls with no new frame, an empty comment is sent, or a proxy would drop the stream."""
+_KEEPALIVE_POLLS = 25
+"""After this many polls with no new frame, `alive` is sent, or a proxy or match.js would take the stream for dead."""
 
 
 def routes() -> list[Route]:
@@ -106,6 +106,9 @@ class _Viewers:
             self._count -= 1
         if request.web.stopping:
             return  # The browser will try again, and the match outlives a restart of the ladder.
+        if await request.web.run(pending.will_be_played, request.site, request.caller, request.path["id"]):
+            yield _event("wait", {})
+            return
         try:
             await request.web.run(results.get_match, request.site, request.caller, request.path["id"])
         except NotFoundError:
@@ -125,7 +128,7 @@ class _Viewers:
                 sent, quiet = sent + len(frames), 0
                 yield _event("frames", frames)
             elif (quiet := quiet + 1) % _KEEPALIVE_POLLS == 0:
-                yield b":\n\n"
+                yield _event("alive", {})
 
 
 def _event(kind: str, data: object) -> bytes:

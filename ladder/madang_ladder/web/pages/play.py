@@ -12,7 +12,7 @@ from madang_house import house_names
 from madang_ladder.contests.games import get_game, list_games
 from madang_ladder.game_threads import GameFailedError, GameThreads
 from madang_ladder.ladder_settings import MAX_SEATS
-from madang_ladder.web import words
+from madang_ladder.web import links
 from madang_ladder.web.assets import picture, rules_html
 from madang_ladder.web.page_request import PageRequest, get, json_response, post, redirect
 from madang_ladder.web.practice import PERSON, PracticeMatch, Room
@@ -24,7 +24,7 @@ T = TypeVar("T")
 def routes() -> list[Route]:
     tables = _Tables()
     return [
-        get("/play", _choose),
+        get("/play", tables.choose),
         post("/play", tables.begin),
         get("/play/{table}", tables.page),
         get("/play/{table}/heading", tables.heading),
@@ -33,11 +33,12 @@ def routes() -> list[Route]:
     ]
 
 
-def _choose(request: PageRequest) -> Response:
+def _choose(request: PageRequest, in_play: list[PracticeMatch]) -> Response:
     games = sorted(list_games(request.site, request.caller), key=lambda game: game.proto_field == "custom")
     return request.render(
         "play.html",
         games=games,
+        in_play=in_play,
         openspiel=openspiel_games() if has_openspiel() else [],
         house_names=house_names,
         picture=picture,
@@ -54,6 +55,10 @@ class _Tables:
         self._threads = GameThreads(at_once=1)
         self._broken = WeakSet[PracticeMatch]()
 
+    async def choose(self, request: PageRequest) -> Response:
+        in_play = [table for table in self._room.in_play(request.browser) if table not in self._broken]
+        return await request.web.run(lambda: request.packed(_choose(request, in_play)))
+
     async def begin(self, request: PageRequest) -> Response:
         form, browser = request.form, request.browser
         game = await request.web.run(get_game, request.site, request.caller, form.get("game", ""))
@@ -62,7 +67,7 @@ class _Tables:
             game.id, lambda: PracticeMatch(game, players, form.get("preset", ""), form.get("house", ""), browser)
         )
         self._room.add(table)
-        return redirect(words.url("play", table.id))
+        return redirect(links.play(table.id))
 
     async def page(self, request: PageRequest) -> Response:
         table = self._find(request)

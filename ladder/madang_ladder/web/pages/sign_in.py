@@ -3,17 +3,13 @@
 Another way to sign in is a module like this one: its routes find out who the user is, and call `PageRequest.sign_in`.
 """
 
-import re
-
 from starlette.responses import Response
 from starlette.routing import Route
 
 from madang_ladder.errors import TokenError
 from madang_ladder.people import accounts, sessions
-from madang_ladder.web.page_request import PageRequest, get, post, redirect
-
-# A browser reads "//host" and "/\host" as another site, and drops tabs and line ends before it does.
-_ON_THIS_SITE = re.compile(r"/(?![/\\])[!-~]*")
+from madang_ladder.web import links
+from madang_ladder.web.page_request import ON_THIS_SITE, PageRequest, get, post, redirect
 
 
 def routes() -> list[Route]:
@@ -59,9 +55,10 @@ def _sign_in(request: PageRequest) -> Response:
 def next_address(request: PageRequest) -> str:
     """Where to go after signing in. It is never another site."""
     asked = request.form.get("next") or request.query.get("next", "")
-    return asked if _ON_THIS_SITE.fullmatch(asked) else "/account"
+    return asked if ON_THIS_SITE.fullmatch(asked) else links.account()
 
 
-def _sign_out(request: PageRequest) -> Response:
-    request.sign_out()
-    return redirect("/")
+async def _sign_out(request: PageRequest) -> Response:
+    await request.web.run(request.sign_out)
+    request.web.repeats.forget(request.browser)
+    return redirect(links.home())

@@ -14,8 +14,9 @@ from madang_ladder.errors import RefusedError
 from madang_ladder.schedule import show_time
 from madang_ladder.store.lookup import moment
 from madang_ladder.uploads import intake, versions
-from madang_ladder.web import words
-from madang_ladder.web.page_request import PageRequest, get, json_response, post, redirect
+from madang_ladder.web import forms, links
+from madang_ladder.web.forms import Forms, Sent
+from madang_ladder.web.page_request import MAX_FORM_BYTES, PageRequest, get, json_response, post, redirect
 
 _FILE_NAME = re.compile(r"\w[\w .()+-]{0,79}")
 _STALL_SECONDS = 60
@@ -23,11 +24,12 @@ _STALL_SECONDS = 60
 
 def routes() -> list[Route]:
     version = "/bots/{owner}/{name}/versions/{number}"
+    page = Forms(_version, lambda request: links.version(*_asked(request)))
     return [
         post("/account/upload", _upload, role="author", reads_form=False),
         get(f"{version}.zip", _download, role="author"),
-        get(version, _version, role="author"),
-        post(f"{version}/activate", _activate, role="author"),
+        get(version, page.show, role="author"),
+        page.post(f"{version}/activate", _activate, "author", limit=MAX_FORM_BYTES),
     ]
 
 
@@ -35,13 +37,13 @@ def _asked(request: PageRequest) -> tuple[str, int]:
     return f"{request.path['owner']}/{request.path['name']}", request.whole_number("number", 0, 2**31 - 1)
 
 
-def _version(request: PageRequest) -> Response:
+def _version(request: PageRequest, sent: Sent) -> Response:
     upload = versions.get_version(request.site, request.caller, *_asked(request))
     if upload.ladders:
         received = ladders.get_ladder(request.site, request.caller, upload.ladders[0]).ladder.show(upload.created_at)
     else:  # Its owner has left the private course that it was for.
         received = show_time(moment(upload.created_at), "UTC")
-    return request.render("version.html", upload=upload, received=received, csrf=request.csrf)
+    return forms.render(request, "version.html", sent, upload=upload, received=received)
 
 
 async def _download(request: PageRequest) -> Response:
@@ -55,13 +57,17 @@ def _activate(request: PageRequest) -> Response:
     version = versions.activate(
         request.site, request.caller, *_asked(request), ladders=[ladder] if ladder else []
     ).version
-    return redirect(words.url("bots", version.owner, version.name, ladder=ladder) + "#versions")
+    return redirect(links.bot(version.bot, ladder or None, None, at="versions"))
 
 
 async def _upload(request: PageRequest) -> Response:
     """The body is the file itself, so that it can be refused before it is read, and stored as it comes."""
+    request.check_csrf(request.http.headers.get("x-csrf-token", ""))
+    return await request.act_once(lambda: _take_upload(request))
+
+
+async def _take_upload(request: PageRequest) -> Response:
     site, query, headers = request.site, request.query, request.http.headers
-    request.check_csrf(headers.get("x-csrf-token", ""))
     size = int(headers.get("content-length", 0))
     terms = query.get("name", ""), query.getlist("ladder"), size, "activate" in query
     async with intake.receiving(site, request.caller, *terms) as upload:
@@ -70,7 +76,7 @@ async def _upload(request: PageRequest) -> Response:
         else:
             await _receive_one_file(request, upload, file_name)
         version = (await asyncio.to_thread(upload.accept)).version
-    return json_response({"url": words.url("bots", version.owner, version.name, "versions", version.number)})
+    return json_response({"url": links.version(version.bot, version.number)})
 
 
 async def _receive_one_file(request: PageRequest, upload: intake.Upload, name: str) -> None:

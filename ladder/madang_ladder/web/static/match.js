@@ -1,10 +1,14 @@
 // The page of a match: its replay, or the match as it is played and then its replay.
 
-import { complain, json } from "./requests.js";
+import { complain, json, tryAgain } from "./requests.js";
 import { Viewer } from "./viewer/viewer.js";
 
 const root = document.getElementById("viewer");
 const { url, script, live } = root.dataset;
+
+const RETRY_MS = 2000;
+// The server sends something at least every 5 seconds.
+const SILENCE_MS = 15_000;
 
 async function replay(viewer, game) {
   const [match, diaries] = await Promise.all([json(`${url}/replay`), "signedIn" in root.dataset ? json(`${url}/diaries`) : {}]);
@@ -16,30 +20,78 @@ async function replay(viewer, game) {
   else viewer.load(match);
   viewer.takeKeys();
   viewer.followAddress();
-  for (const element of document.querySelectorAll("[data-when]")) element.hidden = element.dataset.when !== "over";
 }
 
-function watch(game) {
-  let viewer = null;
+/** Takes the heading and the result from the page of the finished match. */
+async function showResult() {
+  const response = await fetch(url).catch(() => null);
+  if (!response?.ok) throw new Error("The match is over, but its result could not be fetched.");
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  document.querySelector("main .title").replaceWith(page.querySelector("main .title"));
+  if (!document.querySelector("main > .result")) root.after(...page.querySelectorAll("main > .result"));
+}
+
+function keepTrying(work) {
+  document.getElementById("trouble").hidden = true;
+  work().catch((error) => complain(error, tryAgain(error, () => keepTrying(work))));
+}
+
+function showState(state, words = "") {
+  const tag = document.querySelector("main .title .tag");
+  tag.textContent = state;
+  tag.className = state === "Live" ? "tag bad live" : "tag warn";
+  document.getElementById("trouble").hidden = true;
+  if (words) complain(new Error(words));
+}
+
+function watch(game, viewer = null) {
   const stream = new EventSource(`${url}/live`);
-  const on = (kind, handle) => stream.addEventListener(kind, ({ data }) => handle(JSON.parse(data)));
+  let silence = null;
+  const close = () => {
+    clearTimeout(silence);
+    stream.close();
+  };
+  // A browser would give up for good on an error from a proxy, and would never notice a cable that is pulled.
+  const reopen = (state, words) => {
+    close();
+    showState(state, words);
+    setTimeout(() => watch(game, viewer), RETRY_MS);
+  };
+  const lost = () => reopen("Offline", "The server cannot be reached, so this is not the latest step. The page keeps trying.");
+  const heard = () => {
+    clearTimeout(silence);
+    silence = setTimeout(lost, SILENCE_MS);
+  };
+  const on = (kind, handle) =>
+    stream.addEventListener(kind, ({ data }) => {
+      heard();
+      handle(JSON.parse(data));
+    });
   // A stream that comes back starts again from the first frame.
   on("start", (match) => {
-    if (viewer) return viewer.load(match);
-    viewer = new Viewer(root, match, game);
-    viewer.takeKeys();
-    viewer.toggle();
+    const following = !viewer || viewer.playing;
+    if (viewer) viewer.load(match);
+    else {
+      viewer = new Viewer(root, match, game);
+      viewer.takeKeys();
+    }
+    if (following) viewer.go(Infinity);
+    showState("Live");
   });
   on("frames", (frames) => viewer.append(frames));
+  on("alive", () => {});
+  on("wait", () => reopen("Interrupted", "This match was cut short. It will be played again from the start, and shown here."));
   on("end", () => {
-    stream.close();
-    replay(viewer, game).catch(complain);
+    close();
+    showState("Over");
+    keepTrying(() => showResult().then(() => replay(viewer, game)));
   });
   on("stop", ({ reason }) => {
-    stream.close();
-    complain(new Error(reason));
+    close();
+    showState("Not live", reason);
   });
-  stream.onerror = () => stream.readyState === EventSource.CLOSED && complain(new Error("The live view has stopped. Reload the page."));
+  stream.onerror = lost;
+  heard();
 }
 
-import(script).then((game) => (live ? watch(game) : replay(null, game))).catch(complain);
+import(script).then((game) => (live ? watch(game) : keepTrying(() => replay(null, game)))).catch(complain);

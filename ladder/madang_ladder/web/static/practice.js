@@ -1,14 +1,16 @@
 // A person's seat: the viewer in that seat's view, and buttons whenever it has a choice.
 
-import { complain, json } from "./requests.js";
+import { complain, json, tryAgain } from "./requests.js";
 import { typedAsk } from "./typed_action.js";
 import { fill, html } from "./viewer/dom.js";
 import { Viewer } from "./viewer/viewer.js";
 
 const root = document.getElementById("viewer");
-const { url, script, csrf } = root.dataset;
+const { url, script, csrf, tables } = root.dataset;
 
 const MAX_LISTED = 8;
+const PATIENCE_MS = 30_000;
+const DROPPED = "That turn had been played already, in another tab or by an earlier tap. This is the table as it stands.";
 
 /** Offers the actions that cannot be clicked on the board. */
 function plainAsk(scene, actions, button) {
@@ -26,54 +28,86 @@ function plainAsk(scene, actions, button) {
 
 async function start() {
   const advance = (seen, action = null) =>
-    json(`${url}/moves`, { method: "POST", body: new URLSearchParams({ csrf, seen, action: action ?? "" }) });
+    json(`${url}/moves`, { method: "POST", signal: AbortSignal.timeout(PATIENCE_MS), body: new URLSearchParams({ csrf, seen, action: action ?? "" }) });
   const [game, heading, first] = await Promise.all([import(script), json(`${url}/heading`), advance(0)]);
   const viewer = new Viewer(root, { ...heading, frames: first.frames }, game, heading.seat);
   let state = first;
   let shown = null;
+  /** The furthest step that has been on show. */
+  let reached = 0;
+  let sending = false;
+  /** What went wrong, shown beside the buttons. */
+  const notice = html("p", { class: "notice bad", role: "alert", hidden: "" });
 
-  async function goOn(action, answered = null) {
-    state = { actions: [], over: false };
-    viewer.show();
-    if (!viewer.playing) viewer.toggle();
-    do {
-      state = answered ?? (await advance(viewer.last + 1, action));
-      action = answered = null;
-      viewer.append(state.frames);
-    } while (!state.actions.length && !state.over);
+  function tell(...contents) {
+    fill(notice, contents).hidden = !contents.length;
   }
 
-  const send = async (text) => void goOn(null, await advance(viewer.last + 1, text)).catch(complain);
+  /** Fails, with nothing changed, if the action is refused or gets no answer. Sending it again is safe. */
+  async function send(action) {
+    if (sending) return;
+    sending = true;
+    const buttons = viewer.prompt.querySelectorAll("[data-action]");
+    const hadFocus = viewer.prompt.contains(document.activeElement);
+    if (hadFocus && buttons.length) viewer.prompt.focus({ preventScroll: true });
+    for (const element of buttons) element.disabled = true;
+    if (action !== null) tell();
+    try {
+      state = await advance(viewer.last + 1, action);
+    } finally {
+      sending = false;
+      for (const element of buttons) element.disabled = false;
+    }
+    shown = null;
+    const caughtUp = viewer.step === viewer.last;
+    viewer.append(state.frames);
+    if (caughtUp && !viewer.playing) viewer.toggle();
+    if (state.dropped) {
+      viewer.go(Infinity);
+      tell(DROPPED);
+    }
+    if (!state.actions.length && !state.over) goOn(null);
+  }
+
+  function goOn(action) {
+    send(action).catch((error) => tell(error.message, (action === null || error.status === 401) && tryAgain(error, retry)));
+  }
+
+  function retry() {
+    tell();
+    goOn(null);
+  }
+
+  function finish() {
+    json(`${url}/replay`).then((match) => viewer.load(match), (error) => tell(error.message, tryAgain(error, retry)));
+  }
+
   // A typed turn lists only examples, so there the game judges each action.
-  const offer = {
-    allows: (action) => Boolean(state.typed) || state.actions.includes(action),
-    play(action) {
-      document.getElementById("trouble").hidden = true;
-      (state.typed ? send(action) : goOn(action)).catch(complain);
-    },
-  };
+  const offer = { allows: (action) => Boolean(state.typed) || state.actions.includes(action), play: goOn };
 
   function prompt() {
     const caughtUp = viewer.step === viewer.last;
-    if (caughtUp && state.over && !viewer.over && shown !== "ending") {
-      shown = "ending";
-      json(`${url}/replay`).then((match) => viewer.load(match), complain);
-    }
-    const now = viewer.over ? "over" : !caughtUp ? "behind" : state.actions.length ? `turn ${viewer.step}` : state.over ? "ending" : "waiting";
+    reached = Math.max(reached, viewer.step);
+    const behind = viewer.step < reached ? "earlier" : viewer.playing ? "behind" : "paused";
+    const now = viewer.over ? "over" : !caughtUp ? behind : state.actions.length ? `turn ${viewer.step}` : state.over ? "ending" : "waiting";
     if (now === shown) return;
     shown = now;
-    const button = (action, label) => html("button", { "data-action": action, title: action, onclick: () => goOn(action).catch(complain) }, label);
+    if (now === "ending") finish();
+    const button = (action, label) => html("button", { "data-action": action, title: action, onclick: (event) => event.detail > 1 || goOn(action) }, label);
     const line = (words, ...controls) => [html("p", { class: "choices soft" }, words), controls];
+    const skip = (label) => html("button", { onclick: () => viewer.go(Infinity) }, label);
     const contents = {
-      over: () => line("The match is over. Switch the view to see what was hidden.", html("a", { class: "button primary", href: "/play" }, "Play again")),
-      behind: () => line("The others are playing.", html("button", { onclick: () => viewer.go(Infinity) }, "Skip ahead")),
+      over: () => line("The match is over. Switch the view to see what was hidden.", html("a", { class: "button primary", href: tables }, "Play again")),
+      earlier: () => line("You are looking at an earlier step.", skip(state.actions.length ? "Back to your turn" : "Back to the present")),
+      paused: () => line("The others have played, and the board is paused.", skip("Skip ahead")),
+      behind: () => line("The others are playing.", skip("Skip ahead")),
       waiting: () => line("The others are thinking."),
       ending: () => line("The match is over."),
     }[now];
     const hadFocus = viewer.prompt.contains(document.activeElement);
     viewer.prompt.className = contents ? "prompt panel" : "prompt panel yours";
     const ask = state.typed ? typedAsk(state.typed, send) : (game.ask ?? plainAsk);
-    fill(viewer.prompt, contents ? contents() : ask(viewer.scene(), state.actions, button));
+    fill(viewer.prompt, notice, contents ? contents() : ask(viewer.scene(), state.actions, button));
     // The panel takes the focus, not a button: a key pressed twice must not play a move.
     if (hadFocus) (viewer.prompt.querySelector("input") ?? viewer.prompt).focus({ preventScroll: true });
   }
@@ -85,7 +119,9 @@ async function start() {
   // After a reload, the moves that were seen before are not played through again.
   if (first.resumed) viewer.go(Infinity);
   else viewer.toggle();
-  if (!state.actions.length && !state.over) await goOn(null);
+  // On a small screen, the board needs the room more than the page's heading does.
+  if (matchMedia("(max-width: 40rem)").matches) root.scrollIntoView();
+  if (!state.actions.length && !state.over) goOn(null);
 }
 
-start().catch(complain);
+start().catch((error) => complain(error, tryAgain(error, () => location.reload())));

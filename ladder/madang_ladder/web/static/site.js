@@ -1,5 +1,6 @@
 // Conveniences on every page. The pages work without them.
 
+import "./forms.js";
 import { onEachPage } from "./fresh.js";
 import "./standings.js";
 import { html } from "./viewer/dom.js";
@@ -15,7 +16,3 @@ onEachPage((page) => {
     command.append(button);
   }
 });
-
-for (const form of document.querySelectorAll("form[data-confirm]")) {
-  form.addEventListener("submit", (event) => confirm(form.dataset.confirm) || event.preventDefault());
-}
