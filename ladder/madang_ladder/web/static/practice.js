@@ -36,6 +36,7 @@ async function start() {
   /** The furthest step that has been on show. */
   let reached = 0;
   let sending = false;
+  let stuck = false;
   /** What went wrong, shown beside the buttons. */
   const notice = html("p", { class: "notice bad", role: "alert", hidden: "" });
 
@@ -47,16 +48,21 @@ async function start() {
   async function send(action) {
     if (sending) return;
     sending = true;
-    const buttons = viewer.prompt.querySelectorAll("[data-action]");
-    const hadFocus = viewer.prompt.contains(document.activeElement);
-    if (hadFocus && buttons.length) viewer.prompt.focus({ preventScroll: true });
-    for (const element of buttons) element.disabled = true;
+    stuck = false;
+    const before = state;
     if (action !== null) tell();
+    // A typed action stays in its box, to be corrected if it is refused.
+    if (!state.typed) state = { actions: [], over: false };
+    viewer.show();
     try {
       state = await advance(viewer.last + 1, action);
+    } catch (error) {
+      state = before;
+      stuck = action === null;
+      viewer.show();
+      throw error;
     } finally {
       sending = false;
-      for (const element of buttons) element.disabled = false;
     }
     shown = null;
     const caughtUp = viewer.step === viewer.last;
@@ -89,10 +95,10 @@ async function start() {
     const caughtUp = viewer.step === viewer.last;
     reached = Math.max(reached, viewer.step);
     const behind = viewer.step < reached ? "earlier" : viewer.playing ? "behind" : "paused";
-    const now = viewer.over ? "over" : !caughtUp ? behind : state.actions.length ? `turn ${viewer.step}` : state.over ? "ending" : "waiting";
+    const now = viewer.over ? "over" : !caughtUp ? behind : state.actions.length ? `turn ${viewer.step}` : state.over ? "ending" : stuck ? "stuck" : "waiting";
     if (now === shown) return;
     shown = now;
-    if (now === "ending") finish();
+    if (now === "ending" && !stuck) finish();
     const button = (action, label) => html("button", { "data-action": action, title: action, onclick: (event) => event.detail > 1 || goOn(action) }, label);
     const line = (words, ...controls) => [html("p", { class: "choices soft" }, words), controls];
     const skip = (label) => html("button", { onclick: () => viewer.go(Infinity) }, label);
@@ -102,6 +108,7 @@ async function start() {
       paused: () => line("The others have played, and the board is paused.", skip("Skip ahead")),
       behind: () => line("The others are playing.", skip("Skip ahead")),
       waiting: () => line("The others are thinking."),
+      stuck: () => line("The match waits until the server answers."),
       ending: () => line("The match is over."),
     }[now];
     const hadFocus = viewer.prompt.contains(document.activeElement);
