@@ -13,6 +13,7 @@ import grpc
 from madang.errors import MadangError
 from madang.v1 import (
     courses_pb2_grpc,
+    cups_pb2_grpc,
     games_pb2_grpc,
     host_pb2_grpc,
     ladder_pb2_grpc,
@@ -26,6 +27,7 @@ from madang_ladder.dispatch.fleet import Fleet
 from madang_ladder.errors import DatabaseError
 from madang_ladder.people import accounts
 from madang_ladder.rpc.course_service import CourseService
+from madang_ladder.rpc.cup_service import CupService
 from madang_ladder.rpc.game_service import GameService
 from madang_ladder.rpc.host_service import HostService
 from madang_ladder.rpc.ladder_service import LadderService
@@ -101,6 +103,7 @@ def _add_services(server: grpc.aio.Server, site: Site, host: HostService) -> Non
     ladder_pb2_grpc.add_LadderServiceServicer_to_server(cast(Any, LadderService(site)), server)
     submissions_pb2_grpc.add_SubmissionServiceServicer_to_server(cast(Any, SubmissionService(site)), server)
     courses_pb2_grpc.add_CourseServiceServicer_to_server(cast(Any, CourseService(site)), server)
+    cups_pb2_grpc.add_CupServiceServicer_to_server(cast(Any, CupService(site)), server)
     sign_in_pb2_grpc.add_SignInServiceServicer_to_server(cast(Any, SignInService(site)), server)
     games_pb2_grpc.add_GameServiceServicer_to_server(cast(Any, GameService(site, offline.render)), server)
     metrics_pb2_grpc.add_MetricsServiceServicer_to_server(cast(Any, MetricsService(site)), server)

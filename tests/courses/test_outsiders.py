@@ -62,7 +62,7 @@ FORM_FIELDS = {
     "email": "eve@example.edu",
 }
 """With these, the forms of a course's pages would work for its organiser."""
-MAKE_THE_NAME = {"AddUser", "CreateCourse", "CreateLadder", "StartSeason", "EditSeason", "RenamePerson"}
+MAKE_THE_NAME = {"AddUser", "CreateCourse", "CreateCup", "CreateLadder", "StartSeason", "EditSeason", "RenamePerson"}
 """Their `name` is a new one, and not a user's."""
 
 
@@ -72,6 +72,7 @@ class Targets(dict):
     def __init__(self, word, match):
         super().__init__(
             course=f"{word}-course",
+            cup=f"{word}-cup",
             ladder=f"{word}-ladder",
             ladders=[f"{word}-ladder"],
             bot=f"{word}-Team/{word}-bot",
@@ -179,6 +180,7 @@ async def campus(tmp_path):
         await campus.submit("Hush-Ada", "hush-ladder", bot="hush-bot", code="confidential = 1")
         await campus.submit("Both", "other-ladder")
         await campus.play("hush-ladder", 2)
+        await campus.call("CreateCup", name="hush-cup", ladder="hush-ladder", top=3, private=True)
         await campus.send("Hush-Bob", "hush-ladder", bot="hush-waiting")
         campus.arena.holding = True
         await campus.begin("hush-ladder", 1)
@@ -235,6 +237,7 @@ async def test_outsiders_and_students_change_nothing_and_read_no_work_in_a_publi
         for key, (status, text) in answers.items():
             assert status not in (500, "INTERNAL") and "confidential" not in text, (user, key, text)
         # The requests do point into the course, so the refusals above are no accident.
+        assert "hush-bot" in answers["GetCup", 0][1]
         for name in ("GetCourse", "GetLeaderboard", "GetMatch", "GET /matches/{id}", "GET /bots/{owner}/{name}"):
             assert answers[name, 0][0] in ("OK", 200) and "hush" in answers[name, 0][1].lower(), name
         assert "event: start" in answers["GET /matches/{id}/live", 1][1]

@@ -4,8 +4,9 @@ import io
 import json
 import zipfile
 
-from madang.v1 import courses_pb2, host_pb2, ladder_pb2, sign_in_pb2, submissions_pb2
+from madang.v1 import courses_pb2, cups_pb2, host_pb2, ladder_pb2, sign_in_pb2, submissions_pb2
 from madang.v1.courses_pb2_grpc import CourseServiceStub
+from madang.v1.cups_pb2_grpc import CupServiceStub
 from madang.v1.ladder_pb2_grpc import LadderServiceStub
 from madang.v1.sign_in_pb2_grpc import SignInServiceStub
 from madang.v1.submissions_pb2_grpc import SubmissionServiceStub
@@ -16,6 +17,7 @@ from tests.web.records import random_record
 _SERVICES = (
     (ladder_pb2, LadderServiceStub),
     (courses_pb2, CourseServiceStub),
+    (cups_pb2, CupServiceStub),
     (sign_in_pb2, SignInServiceStub),
     (submissions_pb2, SubmissionServiceStub),
 )

@@ -136,7 +136,8 @@ def start_final(
             raise RefusedError(reason)
         if not (early or dry_run):
             _check_all_are_in(db, ladder, season, now)
-        finalists = _finalists(db, ladder, season, board)
+        admitted = [version for version in lookup.field_of(db, season) if ladder.settings.admits(version.kind)]
+        finalists = sorted(one_for_each_owner(db, board, admitted), key=lambda version: version.bot)
         budget = _checked_budget(ladder, finalists, budget)
         plan = RoundProgress(kind="final", total=budget, estimate=rounds.duration(site, db, ladder, budget, finalists))
         if dry_run:
@@ -165,16 +166,14 @@ def _check_all_are_in(db: Connection, ladder: Ladder, season: Season, now: float
         raise RefusedError(f"{count} of the uploads to {ladder.name} are still being checked. Wait, or pass --early.")
 
 
-def _finalists(db: Connection, ladder: Ladder, season: Season, board: Board) -> list[Version]:
+def one_for_each_owner(db: Connection, board: Board, field: Sequence[Version]) -> list[Version]:
     """Each owner's chosen bot, or else their best ranked; and every house bot."""
-    chosen = {entry.version.bot_id for entry in lookup.entries_of(db, ladder.id) if entry.chosen}
+    chosen = {entry.version.bot_id for entry in lookup.entries_of(db, board.season.ladder_id) if entry.chosen}
     ranks = {standing.version.bot_id: (not standing.matches, standing.rank) for standing in board.standings}
-    field = [version for version in lookup.field_of(db, season) if ladder.settings.admits(version.kind)]
-    field.sort(key=lambda version: (version.bot_id not in chosen, ranks.get(version.bot_id, (True, 0))))
     by_owner: dict[str, Version] = {}
-    for version in field:
+    for version in sorted(field, key=lambda one: (one.bot_id not in chosen, ranks.get(one.bot_id, (True, 0)))):
         by_owner.setdefault(version.bot if version.owner == HOUSE else version.owner, version)
-    return sorted(by_owner.values(), key=lambda version: version.bot)
+    return list(by_owner.values())
 
 
 def _checked_budget(ladder: Ladder, finalists: Sequence[Version], budget: int) -> int:

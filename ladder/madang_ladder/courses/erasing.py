@@ -10,7 +10,7 @@ from madang_ladder.courses.renaming import Subject, find_subject, rename_owner, 
 from madang_ladder.errors import RefusedError
 from madang_ladder.people import accounts
 from madang_ladder.site import Caller, Site
-from madang_ladder.store import lookup
+from madang_ladder.store import cups, lookup
 from madang_ladder.store.lookup import Course
 from madang_ladder.store.packing import unpack_lineup
 from madang_ladder.store.schema import (
@@ -51,6 +51,7 @@ def erase_person(site: Site, caller: Caller, who: str, dry_run: bool = False) ->
         owners = _owners(db, subject)
         theirs = db.execute(select(versions).join(bots).where(bots.c.owner_id.in_([one.id for one in owners]))).all()
         _check_no_final(site, db, {version.id for version in theirs})
+        _check_no_cup(db, {version.id for version in theirs})
         archives = [version.archive for version in theirs if version.archive]
         erased = Erased(_describe(subject), [owner.name for owner in owners], len(archives))
         if dry_run:
@@ -91,6 +92,13 @@ def _check_no_final(site: Site, db: Connection, version_ids: set[int]) -> None:
         season = lookup.find_season(db, ladder.id)
         if season.state(site.now()) == "final" and version_ids.intersection(season.field or ()):
             raise RefusedError(f"A bot of theirs is in the final of {ladder.name}. Erase them when it has ended.")
+
+
+def _check_no_cup(db: Connection, version_ids: set[int]) -> None:
+    """It refuses even if their bot is out, since whether it is may be a secret."""
+    for cup in cups.load(db):
+        if version_ids.intersection(version.id for version in cup.entries) and not cups.is_over(db, cup):
+            raise RefusedError(f"A bot of theirs is in the cup {cup.name}. Erase them when it is over, or deleted.")
 
 
 def _delete_details(db: Connection, subject: Subject, within: Course | None) -> None:

@@ -48,7 +48,7 @@ class Dispatcher:
 
     def __init__(self, database: Database, standings: Standings, now: Callable[[], float]) -> None:
         self.in_play: dict[str, Attempt] = {}
-        """By match id, as of the last commit. It is replaced, never changed."""
+        """By match id, as of the last commit, without the sealed matches. It is replaced, never changed."""
         self.trouble = ""
         """Why all play is paused."""
         self.fleet_trouble = ""
@@ -62,6 +62,8 @@ class Dispatcher:
         self._state = DispatchState(standings)
         self.availability = self._state.availability
         """Other threads may read it, but never change it."""
+        self._started: list[str] = []
+        """The commitments of all matches in play, as of the last commit."""
         self._link: ArenaLink | None = None
         self._fleet: ArenaLink | None = None
         self._with_fleet: set[str] = set()
@@ -119,6 +121,11 @@ class Dispatcher:
         planner = self._state.planners.get(ladder_id)
         return self.trouble or (planner.waiting if planner else "") or self.fleet_trouble
 
+    def cup_waiting(self, ladder_id: int) -> str:
+        """Why no match of that ladder's cups can start, or ""."""
+        planner = self._state.planners.get(ladder_id)
+        return self.trouble or (planner.cups_waiting if planner else "") or self.fleet_trouble
+
     def _run(self) -> None:
         alarm, stopping = 0.0, False
         while not stopping:
@@ -153,7 +160,7 @@ class Dispatcher:
             else:
                 sleep = min(alarm - self._now(), _MAX_SLEEP_SECONDS)
                 self._change.wait_for(lambda: self._stopping or self._inbox.urgent or self._inbox.frames, sleep)
-                if self._inbox.frames and len(self.in_play) >= _BATCH_FROM_MATCHES:
+                if self._inbox.frames and len(self._started) >= _BATCH_FROM_MATCHES:
                     batch_seconds = min(_BATCH_SHARE_OF_MATCH * self._match_seconds, _MAX_BATCH_SECONDS)
                     self._change.wait_for(lambda: self._stopping or self._inbox.urgent, batch_seconds)
             news, self._inbox = self._inbox, _Inbox()
@@ -233,8 +240,7 @@ class Dispatcher:
 
     def _cancel_dropped(self, step: Step) -> None:
         """Tells the arena of matches that an organiser has dropped."""
-        for attempt in self.in_play.values():
-            key = attempt.commitment
+        for key in self._started:
             if key in self._state.held and key not in self._state.attempts and key not in self._outcomes:
                 step.frame.receipts.add(commitment=key, stored=False)
 
@@ -254,7 +260,8 @@ class Dispatcher:
         state, frame = self._state, step.frame
         state.held = (state.held - {receipt.commitment for receipt in frame.receipts}) | state.attempts.keys()
         self._checks_sent.update(check.check_id for check in frame.checks)
-        self.in_play = {attempt.match.id: attempt for attempt in state.attempts.values()}
+        self._started = list(state.attempts)
+        self.in_play = {attempt.match.id: attempt for attempt in state.attempts.values() if not attempt.sealed}
         if state.revoked:
             frame.revoked.extend(state.revoked & {presence.token_id for presence in self.availability.online.values()})
         if state.dismissed:

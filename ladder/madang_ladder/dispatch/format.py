@@ -1,8 +1,10 @@
 """What the planner asks of a format of play. The formats themselves are in `formats/`."""
 
+from collections.abc import Collection
 from typing import Literal
 
 from madang_ladder.dispatch.step import Step
+from madang_ladder.store.results import Pending, Result
 
 
 class Format:
@@ -14,6 +16,10 @@ class Format:
     """What becomes of a match whose bot has left: it is cancelled, another bot takes the seat, or the seat forfeits."""
     blocks_schedule = False
     """Whether a scheduled round that falls due during this format's play is skipped."""
+    in_season = True
+    """Whether it plays only while the ladder's season is on."""
+    barred: Collection[int] | None = None
+    """The ids of the bots that may not play in a `pinned` format, if not those disqualified from the season."""
 
     # Only for a `Round`: its row in `rounds`, and counts of its matches, which the dispatcher keeps current.
     round_id: int | None = None
@@ -32,6 +38,13 @@ class Format:
 
     def on_draw(self) -> None:
         """Called for each match that is drawn for this format."""
+
+    def is_sealed(self, match: Pending) -> bool:
+        """Whether that match must be kept secret for now. `store/sealing.py` says how."""
+        return False
+
+    def on_result(self, step: Step, result: Result) -> None:
+        """Called for each of this format's matches, in the transaction that stores it."""
 
     def end_if_done(self, step: Step) -> None:
         """Called at the end of every step, even while the ladder is paused."""

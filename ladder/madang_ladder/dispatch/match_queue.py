@@ -20,6 +20,7 @@ from madang_ladder.store.lookup import Ladder, Season, Version
 from madang_ladder.store.packing import pack_lineup
 from madang_ladder.store.results import Pending
 from madang_ladder.store.schema import pending
+from madang_ladder.store.sealing import without_names
 
 _LOOK_AHEAD_MATCHES = 1000  # Bounds the work of a step when a large round is waiting.
 
@@ -29,6 +30,10 @@ class MatchQueue:
         self.waiting: list[Pending] = []
         self.formats: dict[int | None, Format] = {}
         """The formats in play, by round id. The one at None has the rated matches that are in no open round."""
+        self.cups: list[Format] = []
+        """The cups in play. They have no round, and outlast a season."""
+        self.cup_of: dict[str, Format] = {}
+        """By the id of a match that has no result yet."""
         self.crowded: set[int | None] = set()
         """The round ids of the matches that wait only for a free slot."""
         self.versions = {version_id: entry.version for version_id, entry in entrants.entries.items()}
@@ -42,31 +47,40 @@ class MatchQueue:
         self._stood_in = Counter[int]()
 
     def format_of(self, match: Pending) -> Format:
-        return self.formats.get(match.round_id, self.formats[None]) if match.rated else self._challenges
+        if match.rated:
+            return self.formats.get(match.round_id, self.formats[None])
+        return self.cup_of.get(match.id, self._challenges)
 
     def draw(self, step: Step, lineup: tuple[int, ...], format_: Format) -> None:
-        """Adds a match, and starts it at once if it can."""
-        match = Pending(new_match_id(), self._season.id, format_.round_id, lineup)
+        """Adds a rated match, and starts it at once if it can."""
+        self.add(step, Pending(new_match_id(), self._season.id, format_.round_id, lineup), format_)
+
+    def add(self, step: Step, match: Pending, format_: Format) -> None:
         step.drawn.append(match)
         format_.unfinished += 1
         format_.on_draw()
         if self._waits(step, match):
             self.waiting.append(match)
 
-    def start_ready(self, step: Step) -> None:
+    def start_ready(self, step: Step, season_is_on: bool = True) -> None:
         """Starts the waiting matches whose bots are free."""
         self.crowded.clear()
         before, first = len(self.waiting), self.waiting[:_LOOK_AHEAD_MATCHES]
-        self.waiting[:_LOOK_AHEAD_MATCHES] = [match for match in first if self._waits(step, match)]
+        self.waiting[:_LOOK_AHEAD_MATCHES] = [
+            match
+            for match in first
+            if (not season_is_on and self.format_of(match).in_season) or self._waits(step, match)
+        ]
         if _LOOK_AHEAD_MATCHES < before != len(self.waiting):
             step.wake_at(step.now)
 
     def _waits(self, step: Step, match: Pending) -> bool:
         """Starts the match, or cancels it, or else returns True: it must wait."""
         format_, entrants = self.format_of(match), self._entrants
+        barred = entrants.barred if format_.barred is None else format_.barred
         players, gone = [], []
         for version in map(self.versions.__getitem__, match.lineup):
-            if (version.bot_id in entrants.barred) if format_.pinned else (version.id not in entrants.eligible):
+            if (version.bot_id in barred) if format_.pinned else (version.id not in entrants.eligible):
                 gone.append(version)
             elif self._availability.is_here(version, self._ladder.name):
                 players.append(version)
@@ -88,7 +102,7 @@ class MatchQueue:
             return True
         match.started_at = step.now
         self._availability.count(players, 1)
-        step.started.append(Attempt(match, self._spec(match, format_, gone), players))
+        step.started.append(Attempt(match, self._spec(match, format_, gone), players, format_.is_sealed(match)))
         return False
 
     def _replace_absent(self, step: Step, match: Pending, stayed: list[Version]) -> bool:
@@ -144,4 +158,4 @@ class MatchQueue:
                 seat.house = version.plays.bot
             else:
                 seat.connected = True
-        return spec
+        return without_names(spec) if format_.is_sealed(match) else spec

@@ -10,6 +10,7 @@ from madang_ladder.dispatch.availability import GRACE_SECONDS
 from madang_ladder.dispatch.format import Format
 from madang_ladder.dispatch.formats import load_rounds
 from madang_ladder.dispatch.formats.continuous import Continuous
+from madang_ladder.dispatch.formats.cup import load_cups
 from madang_ladder.dispatch.ladder_state import LadderState
 from madang_ladder.dispatch.step import Step
 from madang_ladder.ladder_settings import LadderSettings
@@ -28,10 +29,14 @@ def halted(ladder: Ladder, season: Season, now: float) -> str:
     if season.closed_at is not None:
         return f"Season {season.name} of {ladder.name} has ended. Start the next: madang season start {ladder.name}"
     if ladder.paused:
-        return f"{ladder.name} is paused. Resume it: madang ladder resume {ladder.name}"
+        return _paused(ladder)
     if now < season.starts_at:
         return f"Season {season.name} of {ladder.name} starts at {ladder.show(season.starts_at)}."
     return ""
+
+
+def _paused(ladder: Ladder) -> str:
+    return f"{ladder.name} is paused. Resume it: madang ladder resume {ladder.name}"
 
 
 def _game_trouble(ladder: Ladder) -> str:
@@ -50,6 +55,8 @@ class Planner:
         self.state = state
         self.waiting = ""
         """Why no match can start."""
+        self.cups_waiting = ""
+        """The same for the ladder's cups, which also play between seasons."""
         self._continuous = Continuous(state)
         self._draws = 0
         self._checked: LadderSettings | None = None
@@ -61,6 +68,7 @@ class Planner:
         state.load(db, ladder)
         load_rounds(db, state, (rounds.c.season_id == state.season.id) & OPEN)
         state.queue.formats[None] = self._continuous
+        load_cups(db, state)
         self._plan_next_due()
         if ladder.settings != self._checked:
             self._checked, self._game_trouble = ladder.settings, _game_trouble(ladder)
@@ -73,14 +81,19 @@ class Planner:
         if state.season.starts_at > step.now:
             step.wake_at(state.season.starts_at)
         self._follow_schedule(step)
-        self.waiting = self._obstacle(step.now) or self._play(step) or self._lack_of_workers()
-        for format_ in list(state.queue.formats.values()):
+        halt, obstacle = halted(state.ladder, state.season, step.now), self._obstacle()
+        if not obstacle and (state.queue.cups or not halt):
+            state.queue.start_ready(step, season_is_on=not halt)
+        self.cups_waiting = obstacle or next(filter(None, [cup.plan(step) for cup in state.queue.cups]), "")
+        self.waiting = halt or obstacle or self._play(step) or self._lack_of_workers()
+        for format_ in [*state.queue.formats.values(), *state.queue.cups]:
             format_.end_if_done(step)
 
-    def _obstacle(self, now: float) -> str:
+    def _obstacle(self) -> str:
+        """What stops all play, in a season or not."""
         state = self.state
-        if reason := halted(state.ladder, state.season, now):
-            return reason
+        if state.ladder.paused:
+            return _paused(state.ladder)
         if self._game_trouble:
             return self._game_trouble
         if not state.availability.arena or state.availability.draining:
@@ -123,8 +136,7 @@ class Planner:
             load_rounds(step.db, state, rounds.c.id == round_id)
 
     def _play(self, step: Step) -> str:
-        """Starts and draws what matches it can. Returns why a format cannot go on, or ""."""
-        self.state.queue.start_ready(step)
+        """Draws what matches it can. Returns why a format cannot go on, or ""."""
         reasons = {format_: format_.plan(step) for format_ in list(self.state.queue.formats.values())}
         self._fill_free_seats(step, [format_ for format_, reason in reasons.items() if not reason])
         return next(filter(None, reasons.values()), "")

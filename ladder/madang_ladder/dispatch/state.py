@@ -11,9 +11,9 @@ from madang_ladder.dispatch.ladder_state import LadderState
 from madang_ladder.dispatch.planner import Planner
 from madang_ladder.dispatch.step import NO_ATTEMPT, Attempt, Step
 from madang_ladder.standings.refits import Standings
-from madang_ladder.store import lookup, results
+from madang_ladder.store import lookup, results, sealing
 from madang_ladder.store.packing import unpack_lineup
-from madang_ladder.store.results import Pending
+from madang_ladder.store.results import Pending, Result
 from madang_ladder.store.schema import admin_log, pending, people, tokens, users
 
 log = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class DispatchState:
                 spec = host_pb2.MatchSpec.FromString(row.spec)
                 players = [versions[key] for key, seat in zip(lineup, spec.seats, strict=True) if not seat.absent]
                 self.availability.count(players, 1)
-                self._seat(Attempt(match, spec, players))
+                self._seat(Attempt(match, spec, players, format_.is_sealed(match)))
             elif not row.set_aside:
                 if row.commitment:
                     step.voids += 1
@@ -81,7 +81,7 @@ class DispatchState:
 
     def store_outcomes(self, step: Step, outcomes: Sequence[host_pb2.Outcome]) -> set[int]:
         """Stores outcomes, adds a receipt for each, and returns the seasons that got new matches."""
-        finished = []
+        finished, sealed = list[Result](), list[Result]()
         for outcome in outcomes:
             if not (attempt := self.attempts.pop(outcome.commitment, None)):
                 continue
@@ -89,23 +89,26 @@ class DispatchState:
             self.availability.count(attempt.players, -1)
             state.seated.subtract(attempt.match.lineup)
             if result := results.read_result(attempt.match, outcome):
-                finished.append(result)
+                (sealed if attempt.sealed else finished).append(result)
             else:
                 self._try_again(step, state, attempt.match, outcome)
         stored = results.store(step.db, finished, step.now) if finished else []
-        step.reload |= len(stored) < len(finished)
+        seasons_played = {result.match.season_id for result in stored}
+        stored += [result for result in sealed if sealing.seal(step.db, result, step.now)]
+        step.reload |= len(stored) < len(finished) + len(sealed)
         for result in stored:
             state = self._by_season[result.match.season_id]
             format_ = state.queue.format_of(result.match)
             format_.unfinished -= 1
             format_.played += result.rated
+            format_.on_result(step, result)
             if not format_.pinned:
                 state.entrants.note_forfeits(step, result)
         new = {result.outcome.commitment for result in stored}
         for outcome in outcomes:
             counts = outcome.commitment in new or results.is_stored(step.db, outcome)
             step.frame.receipts.add(commitment=outcome.commitment, stored=counts)
-        return {result.match.season_id for result in stored}
+        return seasons_played
 
     def note_crashes(self, step: Step, crashes: Sequence[host_pb2.Crash]) -> None:
         """Sets aside each match whose game crashed, and takes the blame off those that were lost along with it."""

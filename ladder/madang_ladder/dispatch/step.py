@@ -34,6 +34,7 @@ class Attempt:
     spec: host_pb2.MatchSpec
     players: list[Version]
     """The versions that take up a slot: all in the lineup but the absent."""
+    sealed: bool = False
 
     @property
     def commitment(self) -> str:
@@ -68,7 +69,7 @@ class Step:
         attempts = {attempt.match.id: attempt.columns() for attempt in self.started}
         rows = [
             {"id": match.id, "season_id": match.season_id, "round_id": match.round_id, "created_at": self.now}
-            | {"lineup": pack_lineup(match.lineup), **attempts.pop(match.id, NO_ATTEMPT)}
+            | {"rated": match.rated, "lineup": pack_lineup(match.lineup), **attempts.pop(match.id, NO_ATTEMPT)}
             for match in self.drawn
         ]
         if rows:

@@ -16,6 +16,7 @@ from sqlalchemy import (
     Text,
     UniqueConstraint,
     func,
+    select,
 )
 
 metadata = MetaData(
@@ -268,6 +269,48 @@ rounds = Table(
     UniqueConstraint("ladder_id", "due_at"),
 )
 
+cups = Table(
+    "cups",
+    metadata,
+    _id(),
+    _required("name", Text),
+    _required("key", Text, unique=True),  # names.name_key
+    _link("season_id", "seasons.id"),  # Its standings gave the seeds.
+    _required("lineups", Text),  # JSON: the table sizes, and the teams at each
+    _required("double", Boolean),
+    _required("private", Boolean),
+    _required("matches", Integer),  # Of each series, or 0 for the default.
+    _link("filler_id", "versions.id"),  # The house bot that takes empty seats.
+    _required("state", Text, "new"),  # new, playing, stopped or played
+    _required("revealed", Integer, 0),  # How many rounds of a private cup are public.
+    _required("created_at", Double),
+)
+
+cup_entries = Table(
+    "cup_entries",
+    metadata,
+    _link("cup_id", "cups.id", primary_key=True),
+    Column("seed", Integer, primary_key=True),
+    _link("version_id", "versions.id"),
+    Column("out_from", Integer),  # If it is disqualified: the round from which it is placed last.
+)
+
+# A cup's matches, from when they are drawn. Each is also in `pending` and then in `matches`, unless it is sealed.
+cup_matches = Table(
+    "cup_matches",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _link("cup_id", "cups.id", index=True),
+    _required("round", Integer),
+    _required("table_number", Integer),
+    _required("number", Integer),  # In the table's series.
+    _required("seeds", LargeBinary),  # By seat, packed as a lineup is.
+    Column("ranks", LargeBinary),  # Once it is played.
+    Column("seconds", Double),  # These two only while it is sealed; see store/sealing.py
+    Column("outcome", LargeBinary),
+)
+SEALED = cups.c.private & (cup_matches.c.round > cups.c.revealed)
+
 # Matches without a result. Storing one moves it to `matches`, so it can be stored only once.
 pending = Table(
     "pending",
@@ -286,7 +329,9 @@ pending = Table(
     _required("set_aside", Boolean, False),
     _required("reason", Text, ""),
 )
-QUEUED = pending.c.commitment.is_(None) & ~pending.c.set_aside
+PENDING_SEALED = select(cup_matches.c.id).join(cups).where(cup_matches.c.id == pending.c.id, SEALED).exists()
+QUEUED = pending.c.commitment.is_(None) & ~pending.c.set_aside & ~PENDING_SEALED
+"""The waiting matches that anybody may count."""
 
 matches = Table(
     "matches",

@@ -10,9 +10,11 @@ import grpc
 
 from madang.errors import MadangError, UsageError
 from madang.v1 import courses_pb2 as courses_pb
+from madang.v1 import cups_pb2 as cups_pb
 from madang.v1 import ladder_pb2 as pb
 from madang.v1 import submissions_pb2 as submissions_pb
 from madang.v1.courses_pb2_grpc import CourseServiceStub
+from madang.v1.cups_pb2_grpc import CupServiceStub
 from madang.v1.games_pb2_grpc import GameServiceStub
 from madang.v1.ladder_pb2_grpc import LadderServiceStub
 from madang.v1.sign_in_pb2_grpc import SignInServiceStub
@@ -28,6 +30,7 @@ __all__ = [
     "Remote",
     "calling",
     "courses_pb",
+    "cups_pb",
     "follow",
     "in_range",
     "only_ladder",
@@ -42,7 +45,9 @@ __all__ = [
 _LARGEST = 2**31 - 1
 
 
-class Remote(LadderServiceStub, SubmissionServiceStub, CourseServiceStub, GameServiceStub, SignInServiceStub):
+class Remote(
+    LadderServiceStub, SubmissionServiceStub, CourseServiceStub, CupServiceStub, GameServiceStub, SignInServiceStub
+):
     """The stubs of the ladder's services as one, with the caller's token added to every call."""
 
     def __init__(self, channel: grpc.Channel, metadata: tuple[tuple[str, str], ...]) -> None:

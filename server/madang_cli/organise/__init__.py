@@ -1,4 +1,16 @@
 """Commands that organise a contest."""
 
 HEADING = "Organise a contest"
-COMMAND_MODULES = ("admin", "course", "grades", "invite", "ladder", "roster", "rubric", "season", "similar", "user")
+COMMAND_MODULES = (
+    "admin",
+    "course",
+    "cup",
+    "grades",
+    "invite",
+    "ladder",
+    "roster",
+    "rubric",
+    "season",
+    "similar",
+    "user",
+)

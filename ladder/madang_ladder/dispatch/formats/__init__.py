@@ -1,4 +1,7 @@
-"""The formats of play. To add one, subclass `Round` in a module here, and list its `rounds.kind` in `_BY_KIND`."""
+"""The formats of play. To add one, subclass `Round` in a module here, and list its `rounds.kind` in `_BY_KIND`.
+
+A cup is no `Round`, since a round ends with its season.
+"""
 
 from sqlalchemy import ColumnElement, Connection, select
 
