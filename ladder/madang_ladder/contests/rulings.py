@@ -10,10 +10,20 @@ from sqlalchemy import Connection, Row, delete, insert, select, update
 from madang.errors import UsageError, quoted
 from madang_ladder.errors import NotFoundError, RefusedError, not_found
 from madang_ladder.site import Caller, Site, access
-from madang_ladder.store import lookup
+from madang_ladder.store import cups, lookup
 from madang_ladder.store.packing import unpack_lineup
 from madang_ladder.store.recount import Recount
-from madang_ladder.store.schema import admin_log, disqualifications, entries, ladders, matches, pending, seasons
+from madang_ladder.store.schema import (
+    PENDING_SEALED,
+    admin_log,
+    disqualifications,
+    entries,
+    ladders,
+    matches,
+    pending,
+    seasons,
+)
+from madang_ladder.store.sealing import SEALED_NAME
 
 MAX_REASON = 500
 MAX_LOG_LINES = 10_000
@@ -39,19 +49,23 @@ def void_match(site: Site, caller: Caller, match_id: str, reason: str = "", undo
             raise NotFoundError(f"There is no finished match {quoted(match_id)}. List them with: madang matches LADDER")
         match, ladder = found
         caller.require("admin", ladder.course)
-        if match.status != old:
+        if undo and match.status == "void" and cups.was_voided(db, match.id):
+            raise RefusedError(f"Match {match.id} was in a cup, which plays another in its place. It stays void.")
+        if match.status != old and (undo or not cups.of_match(db, match.id)):
             raise RefusedError(f"Match {match.id} is {match.status}, not {old}.")
         return found
 
     def plan(db: Connection) -> list[Recount]:
         match, _ = find(db)
         _checked(reason)
-        return [Recount(db, match.season_id, flipped_match=match.number)]
+        return [] if match.status == "unrated" else [Recount(db, match.season_id, flipped_match=match.number)]
 
     def write(db: Connection) -> None:
         match, ladder = find(db)
         site.log(db, caller, "unvoid" if undo else "void", f"{match.id} {_checked(reason)}".strip(), ladder.course)
         db.execute(update(matches).where(matches.c.number == match.number).values(status=new))
+        if cup := cups.of_match(db, match.id):
+            cups.play_again(db, cup, match.id)
 
     _rule(site, plan, write)
 
@@ -83,6 +97,7 @@ def disqualify(
             db.execute(delete(disqualifications).filter_by(season_id=found.id, bot_id=bot_id))
         else:
             db.execute(insert(disqualifications).values(season_id=found.id, bot_id=bot_id, reason=_checked(reason)))
+        cups.note_disqualification(db, found, bot_id, undo)
         # Its matches in play are called off, and their tables are dealt with like any whose bot has left.
         barred = lookup.disqualified_versions(db, found)
         in_play = select(pending).where(pending.c.season_id == affected[-1].id, pending.c.commitment.is_not(None))
@@ -115,10 +130,11 @@ def list_set_aside(site: Site, caller: Caller) -> list[SetAside]:
     with site.database.read() as db:
         rows = _set_aside(db, caller, "staff")
         players = lookup.versions_by_id(db, (version for row in rows for version in unpack_lineup(row.lineup)))
-    return [
-        SetAside(row.id, row.name, [players[version].bot for version in unpack_lineup(row.lineup)], row.reason)
-        for row in rows
-    ]
+
+    def bots_in(row: Row[Any]) -> list[str]:
+        return [SEALED_NAME] if row.sealed else [players[version].bot for version in unpack_lineup(row.lineup)]
+
+    return [SetAside(row.id, row.name, bots_in(row), row.reason) for row in rows]
 
 
 def resolve_set_aside(site: Site, caller: Caller, ids: Sequence[str], drop: bool) -> int:
@@ -151,7 +167,8 @@ def _set_aside(db: Connection, caller: Caller, role: str) -> Sequence[Row[Any]]:
     """Those of the ladders in which the caller has that role, oldest first."""
     caller.require_somewhere(role)
     theirs = ladders.c.id.in_([ladder.id for ladder in access.all_ladders(db, caller, role)])
-    query = select(pending, ladders.c.name, ladders.c.course_id).select_from(pending.join(seasons).join(ladders))
+    query = select(pending, ladders.c.name, ladders.c.course_id, PENDING_SEALED.label("sealed"))
+    query = query.select_from(pending.join(seasons).join(ladders))
     return db.execute(query.where(pending.c.set_aside, theirs).order_by(pending.c.created_at)).all()
 
 

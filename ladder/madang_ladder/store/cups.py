@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
 from madang_ladder.matchmaking.knockout import RoundState, Rules, TableKey, next_round_of, winner, work_out
 from madang_ladder.matchmaking.lineups import Lineups
@@ -14,7 +14,7 @@ from madang_ladder.matchmaking.series import FILLER, Played
 from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Season, Version
 from madang_ladder.store.packing import unpack_lineup
-from madang_ladder.store.schema import cup_entries, cup_matches, cups, pending, seasons
+from madang_ladder.store.schema import cup_entries, cup_matches, cups, pending, seasons, voided_cup_matches
 
 MATCH_ROWS = select(*cup_matches.c["id", "round", "table_number", "number", "seeds", "ranks"])
 
@@ -110,14 +110,19 @@ def drop_matches(db: Connection, *which: ColumnElement[bool]) -> None:
 
 def play_again(db: Connection, cup: Cup, match_id: str) -> None:
     drop_matches(db, cup_matches.c.id == match_id)
+    db.execute(insert(voided_cup_matches).values(id=match_id))
     _reopen(db, cup)
+
+
+def was_voided(db: Connection, match_id: str) -> bool:
+    return db.execute(select(voided_cup_matches).filter_by(id=match_id)).first() is not None
 
 
 def note_disqualification(db: Connection, season: Season, bot_id: int, undo: bool) -> None:
     """It holds in the cups that are not over, of that season and of earlier ones. Public results stand."""
     for cup in load(db, seasons.c.ladder_id == season.ladder_id, seasons.c.number <= season.number):
         seed = next((seed for seed, version in enumerate(cup.entries, 1) if version.bot_id == bot_id), None)
-        if seed and (seed in cup.rules.out_from) == undo and not is_over(db, cup):
+        if seed and (seed in cup.rules.out_from) == undo and (undo or not is_over(db, cup)):
             out_from = None if undo else next_round_of(public_rounds(db, cup), seed)
             db.execute(update(cup_entries).filter_by(cup_id=cup.id, seed=seed).values(out_from=out_from))
             _reopen(db, cup)

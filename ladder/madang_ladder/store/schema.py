@@ -311,6 +311,9 @@ cup_matches = Table(
 )
 SEALED = cups.c.private & (cup_matches.c.round > cups.c.revealed)
 
+# They were never rated, so undoing the ruling must not make them so. The list outlasts their cup.
+voided_cup_matches = Table("voided_cup_matches", metadata, Column("id", Text, primary_key=True))
+
 # Matches without a result. Storing one moves it to `matches`, so it can be stored only once.
 pending = Table(
     "pending",

@@ -52,3 +52,8 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["cup_id"], ["cups.id"], name="fk_cup_matches_cup_id"),
     )
     op.create_index("ix_cup_matches_cup_id", "cup_matches", ["cup_id"])
+    op.create_table(
+        "voided_cup_matches",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_voided_cup_matches"),
+    )
