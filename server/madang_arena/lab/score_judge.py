@@ -49,7 +49,7 @@ class ScoreJudge:
         self._lowest, self._highest = math.inf, -math.inf
 
     def add(self, pair: Pair) -> None:
-        new, old = (self._sign * _side_score(record, pair.seat) for record in (pair.new, pair.old))
+        new, old = (self._sign * side_score(record, pair.seat) for record in (pair.new, pair.old))
         self._lowest, self._highest = min(self._lowest, new, old), max(self._highest, new, old)
         margin, sample = self.standing.margin, self.standing.sample
         if not self._has_margin and sample.count < FIRST_DEALS:
@@ -60,6 +60,6 @@ class ScoreJudge:
         self.standing = replace(self.standing, margin=margin, sample=sample)
 
 
-def _side_score(record: Record, seat: int) -> float:
+def side_score(record: Record, seat: int) -> float:
     teams = record.get("teams", range(len(record["seats"])))
     return fmean(exact_score(entry) for entry, team in zip(record["seats"], teams, strict=True) if team == teams[seat])

@@ -65,9 +65,9 @@ class SequentialTest:
         """The true mean lies below `low`, or above `high`, each with a chance of at most `error`."""
         if not sample.count:
             return Estimate(0.0, -sample.span, sample.span)
-        return self._at_any_time(sample) if self.verdict(sample) == "undecided" else self._on_stopping(sample)
+        return self.at_any_time(sample) if self.verdict(sample) == "undecided" else self._on_stopping(sample)
 
-    def _at_any_time(self, sample: Sample) -> Estimate:
+    def at_any_time(self, sample: Sample) -> Estimate:
         """Robbins's normal mixture, which holds at all counts at once, and so whenever a person chooses to stop."""
         spread = sample.count * sample.variance
         mixed = spread + (sample.variance / self.margin) ** 2

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Context, Option
 
@@ -59,6 +59,21 @@ VersionNumber = Annotated[int, Option(min=0, max=2**31, help="See madang version
 Preset = Annotated[str | None, Option(help="A named set of options; see madang games GAME.")]
 GameOptions = Annotated[
     list[str] | None, Option("--option", "-o", metavar="KEY=VALUE", help="A game option. May be repeated.")
+]
+Seats = Annotated[int | None, Option(help="Seats at the table.", show_default="one more than --against, or else 4")]
+Against = Annotated[
+    list[str] | None,
+    Option(
+        metavar="BOT", help="An opponent, or in a team game a partner. May be repeated.", show_default="house:basic"
+    ),
+]
+Rating = Annotated[
+    Literal["elo", "score"],
+    Option(case_sensitive=False, help="What counts. Cooperative and one-seat games go by score."),
+]
+Partners = Annotated[
+    Literal["mixed", "copies"],
+    Option(case_sensitive=False, help="In a team game: partners are other bots, or copies of the same bot."),
 ]
 Seed = Annotated[str | None, Option(help="Any text. The same seed gives the same deals.")]
 Jobs = Annotated[int | None, Option(min=1, max=256, help="Matches at a time.", show_default="all cores")]

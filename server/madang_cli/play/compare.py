@@ -1,7 +1,7 @@
 """madang compare"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -17,25 +17,12 @@ def compare(
     new: Annotated[str, typer.Argument(metavar="NEW", help=f"The changed bot: {flags.BOT_HELP}")],
     old: Annotated[str, typer.Argument(metavar="OLD", help="The bot to beat.")],
     game: Annotated[str, typer.Option(help="See madang games.")],
-    players: Annotated[
-        int | None, typer.Option(help="Seats at the table.", show_default="one more than --against, or else 4")
-    ] = None,
-    against: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="BOT", help="An opponent, or in a team game a partner. May be repeated.", show_default="house:basic"
-        ),
-    ] = None,
+    players: flags.Seats = None,
+    against: flags.Against = None,
     preset: flags.Preset = None,
     option: flags.GameOptions = None,
-    rating: Annotated[
-        Literal["elo", "score"],
-        typer.Option(case_sensitive=False, help="What to compare. Cooperative and one-seat games go by score."),
-    ] = "elo",
-    partners: Annotated[
-        Literal["mixed", "copies"],
-        typer.Option(case_sensitive=False, help="In a team game: the bots of --against, or copies of NEW and OLD."),
-    ] = "mixed",
+    rating: flags.Rating = "elo",
+    partners: flags.Partners = "mixed",
     margin: Annotated[
         float | None,
         typer.Option(
@@ -60,7 +47,7 @@ def compare(
 
     from madang_arena import system
     from madang_arena.entrants import load_bot
-    from madang_arena.lab.comparison import Setup, opponents
+    from madang_arena.lab.pairing import Setup, opponents
     from madang_cli.common.terminal import note
     from madang_cli.play.comparing import run_comparison
     from madang_games import find_game

@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from madang import files
-from madang_arena.lab.comparison import BrokenBotError, Comparison, Setup
+from madang_arena.lab.comparison import Comparison
 from madang_arena.lab.judge import FAIR_RESULTS, Pair, Standing
+from madang_arena.lab.pairing import BrokenBotError, Pairing, Setup
 from madang_arena.lab.score_judge import ScoreStanding
 from madang_arena.referee import Outcome
 from madang_cli.common.summary import shortened
@@ -26,7 +27,7 @@ def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: 
     comparison = Comparison(setup, keep if save else 0)
     if save:
         _save_records(save, [])  # A folder that cannot be written should not come to light after an hour of play.
-    note(f"{texts[0]} (NEW) and {texts[1]} (OLD) each play {setup.game}{_company(comparison, texts)}.")
+    note(f"{texts[0]} (NEW) and {texts[1]} (OLD) each play {setup.game}{company(comparison.pairing, texts)}.")
     try:
         with stoppable("Comparing", None) as work:
 
@@ -36,7 +37,7 @@ def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: 
 
             comparison.run(on_deal)
     except BrokenBotError as error:
-        _show_fault(error, texts[error.bot], save)
+        show_fault(error, texts[error.bot], save)
         raise
     if as_json:
         print_json(_fields(comparison, work.interrupted))
@@ -46,9 +47,9 @@ def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: 
         _save_widest(comparison.widest, save, texts[0], quiet=as_json)
 
 
-def _company(comparison: Comparison, texts: Sequence[str]) -> str:
-    kind = comparison.kind
-    if comparison.setup.copies:
+def company(pairing: Pairing, texts: Sequence[str]) -> str:
+    kind = pairing.kind
+    if pairing.setup.copies:
         rivals = f", against {', '.join(dict.fromkeys(texts[2:]))}" * kind.has_rivals
         return f" with copies of themselves{rivals}"
     how = " and ".join(["with"] * kind.has_partners + ["against"] * kind.has_rivals)
@@ -120,7 +121,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
         )
 
 
-def _show_fault(error: BrokenBotError, text: str, save: Path | None) -> None:
+def show_fault(error: BrokenBotError, text: str, save: Path | None) -> None:
     record = error.outcome.record
     note(f"Log of {text}, seat {error.seat} of match {record['id']}:", "bold")
     note(shortened(error.outcome.logs[error.seat]) + "\n")
