@@ -24,7 +24,7 @@ MOVER: Final = "mover"
 Basis: TypeAlias = int | Literal["mover"] | None
 """Whose knowledge the samples keep: a seat's, a spectator's (None), or that of the first seat that must act."""
 
-MAX_POSITIONS = 40
+MAX_POSITIONS = 32
 MAX_PLAYOUTS = 400
 MIN_PLAYOUTS = 16
 MAX_TURNING_POINTS = 3

@@ -37,7 +37,7 @@ def test_a_piped_token_that_is_not_text_is_refused():
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
 def test_a_full_disk_names_the_file(tmp_path):
     subprocess.run([*MADANG, "match", "no-thanks", "house:random", "house:random", "--out", tmp_path / "r"], check=True)
-    assert "/dev/full: No space" in refusal("replay", tmp_path / "r", "--html", "/dev/full", status=1)
+    assert "/dev/full: No space" in refusal("replay", tmp_path / "r", "--html", "/dev/full", "--no-chances", status=1)
 
 
 def test_a_match_is_played_with_no_standard_streams(tmp_path):

@@ -27,8 +27,8 @@ def test_notes_show_in_their_owners_replay_and_nowhere_else(tmp_path):
     assert told.index(f"Note of bot ({seat}): </script>secret-{seat}-1.") < told.index("takes")
     assert set(re.findall(r"secret-(\d)", madang("replay", out, "--seat", 1).stdout)) == {"1"}
 
-    assert "--no-notes" in madang("replay", out, "--html", page).stdout
+    assert "--no-notes" in madang("replay", out, "--html", page, "--no-chances").stdout
     held = json.loads(re.search(r'id="replay">(.*?)</script>', page.read_text())[1])
     assert held["diaries"][str(seat)]["notes"]["0"] == f"</script>secret-{seat}-1."
-    madang("replay", out, "--html", page, "--no-notes")
+    madang("replay", out, "--html", page, "--no-notes", "--no-chances")
     assert "secret-" not in page.read_text()

@@ -23,7 +23,7 @@ def holds(now, then):
 
 def test_its_records_verify_and_replay(release, tmp_path):
     madang("verify", release / "records.jsonl")
-    madang("replay", release / "records.jsonl", "--match", 1, "--html", tmp_path / "replay.html")
+    madang("replay", release / "records.jsonl", "--match", 1, "--html", tmp_path / "replay.html", "--no-chances")
 
 
 @pytest.mark.parametrize("source", ["data", pytest.param("backup", marks=pytest.mark.long)])

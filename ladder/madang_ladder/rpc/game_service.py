@@ -27,8 +27,8 @@ _CHUNK = 1 << 20
 
 
 class GameService(Service):
-    def __init__(self, site: Site, render: Callable[[Record], str]) -> None:
-        """`render` gives a record's offline page."""
+    def __init__(self, site: Site, render: Callable[[Record, None, int | None], str]) -> None:
+        """`render` gives the offline page of a record, with no notes, for all seats or for one."""
         super().__init__(site)
         self._render = render
         # Calls take turns, so a class that exports at once cannot slow the ladder down much.
@@ -59,9 +59,10 @@ class GameService(Service):
         self, request: pb.RenderMatchRequest, context: Context
     ) -> AsyncIterator[pb.RenderMatchResponse]:
         async with refusals(context):
-            record = await self._record(context, request.id)
+            record, seat = await self._record(context, request.id), request.seat if request.HasField("seat") else None
+            check_seat(record, seat)
             await self._play_again(record, verify)
-            page = await self._play_again(record, self._render)
+            page = await self._play_again(record, lambda record: self._render(record, None, seat))
             for chunk in _chunks(page.encode(errors="replace")):
                 yield pb.RenderMatchResponse(chunk=chunk)
 

@@ -9,24 +9,30 @@ from collections.abc import Mapping
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from madang_games import View
 from madang_games.record import Record
 from madang_games.replay import game_of
 from madang_ladder.web.assets import STATIC, TEMPLATES, view_script, view_style
 from madang_ladder.web.replay_frames import changed_options, whole_replay
 
-_STYLES = ("base.css", "viewer.css", "viewer/text.css", "games.css", "layout.css")
+_STYLES = ("base.css", "viewer.css", "viewer/text.css", "viewer/review.css", "games.css", "layout.css")
 _START = 'import { show } from "viewer/embedded.js"; import * as game from "game"; show(game);'
 
 
-def render(record: Record, notes: Mapping[int, str] | None = None) -> str:
-    """The page for a record. Raises `MadangError` if the record does not play.
+def render(
+    record: Record, notes: Mapping[int, str] | None = None, seat: int | None = None, chances: View | None = None
+) -> str:
+    """The page for a record, or for what one seat saw of it. Raises `MadangError` if the record does not play.
 
     Anybody who gets the page can read `notes`, which are by index in the record's decisions.
+    `chances` is from `chance_chart.chart`, for the same seat.
     """
     by_seat: dict[int, dict[str, dict[int, str]]] = {}
-    for index, note in (notes or {}).items():
-        by_seat.setdefault(record["decisions"][index]["seat"], {"notes": {}})["notes"][index] = note
-    replay = whole_replay(record)
+    shown = [(index, one["seat"]) for index, one in enumerate(record["decisions"]) if seat in (None, one["seat"])]
+    for move, (index, mover) in enumerate(shown):
+        if notes and index in notes:
+            by_seat.setdefault(mover, {"notes": {}})["notes"][move] = notes[index]
+    replay: View = whole_replay(record, seat) | {"chances": chances}
     game = game_of(record)
     # A module in a data: URL has no folder, so its neighbours are named in an import map.
     modules = {

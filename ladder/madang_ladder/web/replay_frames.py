@@ -5,16 +5,20 @@ A frame is one step of the state, forced moves too: its events, and how the scen
 
 import logging
 from collections.abc import Mapping, Sequence
-from typing import Any, Final, Literal, TypeAlias
+from itertools import count
+from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
-from madang_games import Game, Options, View
+from madang_games import Game, Number, Options, View
 from madang_games.chance import SEED_BYTES
 from madang_games.game import forced_action
-from madang_games.kind import game_kind
+from madang_games.kind import Kind, game_kind
 from madang_games.layout.building import LayoutError, all_open, lay_out
+from madang_games.match import Match
 from madang_games.record import Decision, Record
 from madang_games.replay import replay
 from madang_games.story import story_of
+from madang_games.verdict import goal, ranking, verdict
+from madang_ladder.web.assets import markdown_html
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +43,7 @@ class ReplayFrames:
         self._state = game.start(players, options, seed)
         self._open = audience == OPEN
         self._seat = audience if isinstance(audience, int) else None
-        # The viewer puts each seat's shape and name where it finds these.
-        self._names = [f"\ue000{seat}\ue001" for seat in range(players)]
+        self._names = _name_places(players)
         self._scene: View = {}
         self._told = 0
         self._layout_failed = False
@@ -122,11 +125,17 @@ class ReplayFrames:
                 "only": only,
                 "text": self._game.describe(event, self._names),
                 "marks": self._story.marks(event),
+                **({"rule": rule} if (rule := self._story.explain(event, self._state.options)) else {}),
             }
             for event, only in told
         ]
         self.frames.append({"patch": patch(self._scene, scene), "events": events, "moves": moves if self._open else []})
         self._scene = scene
+
+
+def _name_places(players: int) -> list[str]:
+    """The viewer puts each seat's shape and name where it finds these."""
+    return [f"\ue000{seat}\ue001" for seat in range(players)]
 
 
 def patch(old: Any, new: Any) -> Any:
@@ -149,10 +158,33 @@ def heading(game: Game, options: Mapping[str, str], bots: Sequence[str]) -> View
         "bots": list(bots),
         "score_title": story_of(game).score_title,
         "lowest_wins": game.good_score == "low" if game.good_score else _ranks_low_first(game, options, len(bots)),
-        "score_decides": game.good_score != "neither",
+        "ranking": ranking(game, kind, options),
+        "guide": _guide(game, kind, options),
         "teams": list(kind.teams),
         "roles": list(kind.roles),
     }
+
+
+def _guide(game: Game, kind: Kind, options: Options) -> View:
+    defaults = _defaults(game, len(kind.teams))
+    return {
+        "goal": goal(game, kind, options),
+        "summary": game.summary,
+        "rules_html": str(markdown_html(story_of(game).rules(options) or game.rules)),
+        "options": [
+            {"name": one.name, "value": options[one.name], "help": one.help, "usual": defaults[one.name]}
+            for one in game.options
+            if one.name in options
+        ],
+    }
+
+
+def _defaults(game: Game, players: int) -> dict[str, str]:
+    """Not by `Game.resolve`, since a game may refuse its defaults for this number of players."""
+    values: dict[str, str] = {}
+    for option in sorted(game.options, key=lambda option: isinstance(option, Number)):
+        values[option.name] = option.default_for(players, values)
+    return values
 
 
 def _ranks_low_first(game: Game, options: Mapping[str, str], players: int) -> bool:
@@ -164,30 +196,54 @@ def _ranks_low_first(game: Game, options: Mapping[str, str], players: int) -> bo
     return first < second
 
 
-def whole_replay(record: Record) -> View:
-    """A finished match in every view. Raises `MadangError` if the record does not play."""
-    replay_frames = None
+class Followed(NamedTuple):
+    match: Match
+    frames: list[Frame]
+    steps: dict[int, int]
+    """By the number of decisions played, the frame that shows the table after them."""
+
+
+def follow(record: Record, seat: int | None = None) -> Followed:
+    """The frames of a finished match in every view, or with a seat in that seat's alone, with strikes and forfeits."""
+    replay_frames, steps, own_moves = None, {}, count()
     for match, step in replay(record):
-        state = match.state
-        seed = bytes.fromhex(record["seed"])
-        replay_frames = replay_frames or ReplayFrames(match.game, state.players, state.options, seed, OPEN)
+        state, played = match.state, len(match.decisions)
+        replay_frames = replay_frames or ReplayFrames(
+            match.game, state.players, state.options, bytes.fromhex(record["seed"]), OPEN if seat is None else seat
+        )
+        frames = replay_frames.frames
+        steps[played] = len(frames) - 1
         replay_frames.play(step)
-    assert replay_frames is not None
-    seats = record["seats"]
-    ranks = match.ranks([number for number, seat in enumerate(seats) if seat["forfeited"]])
+        frame = frames[min(steps[played] + 1, len(frames) - 1)]
+        # A seat's moves are numbered among its own: an index in the record would count the others' secret moves.
+        frame["moves"] += [{**decision, "index": next(own_moves)} for decision in step if decision["seat"] == seat]
+        for number, entry in enumerate(record["seats"]):
+            at = len(record["decisions"]) if entry["forfeited_at"] is None else entry["forfeited_at"]
+            if entry["forfeited"] and at == played and seat in (None, number):
+                frame.setdefault("forfeits", []).append(number)
+    return Followed(match, frames, steps)
+
+
+def whole_replay(record: Record, seat: int | None = None) -> View:
+    """A finished match in every view, or only what one seat saw. Raises `MadangError` if the record does not play."""
+    match, frames, _ = follow(record, seat)
+    state, seats = match.state, record["seats"]
+    forfeited = [number for number, entry in enumerate(seats) if entry["forfeited"]]
     return {
-        **heading(match.game, state.options, [seat["bot"] for seat in seats]),
-        "frames": replay_frames.frames,
+        **heading(match.game, state.options, [entry["bot"] for entry in seats]),
+        "only_seat": seat,
+        "frames": frames,
         "result": [
-            {"score": round(score, 3), "rank": rank, "strikes": seat["strikes"], "forfeited": seat["forfeited"]}
-            for seat, score, rank in zip(seats, state.scores(), ranks, strict=True)
+            {"score": round(score, 3), "rank": rank, "strikes": entry["strikes"], "forfeited": entry["forfeited"]}
+            for entry, score, rank in zip(seats, state.scores(), match.ranks(forfeited), strict=True)
         ],
+        "verdict": verdict(match.game, state, forfeited, _name_places(state.players)),
     }
 
 
 def changed_options(game: Game, players: int, options: Mapping[str, str]) -> list[str]:
     """The options in few words: a preset's name if they are one, else those that are not the defaults."""
-    defaults = game.resolve(players)
+    defaults = _defaults(game, players)
     changed = {name: value for name, value in options.items() if defaults.get(name) != value}
     for name, preset in game.presets.items():
         if changed and changed == {key: value for key, value in preset.items() if defaults.get(key) != value}:

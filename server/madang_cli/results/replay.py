@@ -43,6 +43,7 @@ def replay(
     match: Annotated[str | None, typer.Option(help="Which of a file's matches: its id, or its place from 1.")] = None,
     html: Annotated[Path | None, typer.Option(help="Write the viewer as one file that works offline.")] = None,
     notes: Annotated[bool, typer.Option(help="Show the bots' notes from your own local matches.")] = True,
+    chances: Annotated[bool, typer.Option(help="With --html, chart the winning chances. It takes up to 8 s.")] = True,
     *,
     where: ServerFlags,
 ) -> None:
@@ -70,9 +71,11 @@ def replay(
         return
     if html.resolve() == Path(source).resolve():
         raise UsageError(f"--html would write over {source}. Choose another name.")
-    page = offline_page(record, server, own_notes)
+    page = offline_page(record, seat, server, own_notes, chances)
     with files.naming(html):
         html.write_text(page, encoding="utf-8")
     say(f"Wrote {html}. Open it in a browser.")
+    if seat is not None:
+        say(f"It holds only what seat {seat} saw.")
     if own_notes:
         say("It holds the bots' notes. For a file to share, add --no-notes.")

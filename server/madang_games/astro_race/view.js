@@ -72,7 +72,7 @@ function story(scene, turn) {
   }
   if (table.phase === "call") outcome = "Does anyone call it a lie?";
   if (table.phase === "join") outcome = "The claim is called. Those who passed may join the call.";
-  return html("div", { class: "story" }, html("p", { class: "headline" }, headline), html("p", { class: "outcome" }, outcome));
+  return html("div", { class: ["story", result && "last"], tabindex: !result && 0 }, html("p", { class: "headline" }, headline), html("p", { class: "outcome" }, outcome));
 }
 
 function top(scene, turn) {

@@ -60,7 +60,7 @@ def describe(event: View, names: Sequence[str]) -> str:
             fate = "; back to the reserve" if returned else ", and is out" if now["position"] < 0 else ""
             return f"{names[seat]} loses {count(size, 'piece')} on cell {cell} {_LOSSES[cause]}{fate}."
         case {"turned": {"seat": seat, "player": now}}:
-            return f"{names[seat]} is turned round, and now leads from cell {now['position']}."
+            return f"{names[seat]} jumps to the mirror cell, and is now on cell {now['position']}."
         case {"twinned": {"seat": seat, "cell": cell, "added": added}}:
             return f"{names[seat]} adds {count(added, 'piece')} to the stack on cell {cell}."
         case {"revived": {"seat": seat}}:

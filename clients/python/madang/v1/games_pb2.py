@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15madang/v1/games.proto\x12\tmadang.v1\"#\n\x13\x44ownloadGameRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\"4\n\x14\x44ownloadGameResponse\x12\r\n\x05wheel\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\"=\n\x13NarrateMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\x07\n\x05_seat\"3\n\x14NarrateMatchResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05style\x18\x02 \x01(\t\" \n\x12RenderMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\"$\n\x13RenderMatchResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"O\n\x12\x45xportTurnsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\x12\x0c\n\x04last\x18\x04 \x01(\r\"G\n\x13\x45xportTurnsResponse\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x0f\n\x07skipped\x18\x03 \x01(\t2\xd3\x02\n\x0bGameService\x12Q\n\x0c\x44ownloadGame\x12\x1e.madang.v1.DownloadGameRequest\x1a\x1f.madang.v1.DownloadGameResponse0\x01\x12Q\n\x0cNarrateMatch\x12\x1e.madang.v1.NarrateMatchRequest\x1a\x1f.madang.v1.NarrateMatchResponse0\x01\x12N\n\x0bRenderMatch\x12\x1d.madang.v1.RenderMatchRequest\x1a\x1e.madang.v1.RenderMatchResponse0\x01\x12N\n\x0b\x45xportTurns\x12\x1d.madang.v1.ExportTurnsRequest\x1a\x1e.madang.v1.ExportTurnsResponse0\x01\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x15madang/v1/games.proto\x12\tmadang.v1\"#\n\x13\x44ownloadGameRequest\x12\x0c\n\x04game\x18\x01 \x01(\t\"4\n\x14\x44ownloadGameResponse\x12\r\n\x05wheel\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\"=\n\x13NarrateMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\x07\n\x05_seat\"3\n\x14NarrateMatchResponse\x12\x0c\n\x04text\x18\x01 \x01(\t\x12\r\n\x05style\x18\x02 \x01(\t\"<\n\x12RenderMatchRequest\x12\n\n\x02id\x18\x01 \x01(\t\x12\x11\n\x04seat\x18\x02 \x01(\x05H\x00\x88\x01\x01\x42\x07\n\x05_seat\"$\n\x13RenderMatchResponse\x12\r\n\x05\x63hunk\x18\x01 \x01(\x0c\"O\n\x12\x45xportTurnsRequest\x12\x0e\n\x06ladder\x18\x01 \x01(\t\x12\x0e\n\x06season\x18\x02 \x01(\t\x12\x0b\n\x03\x62ot\x18\x03 \x01(\t\x12\x0c\n\x04last\x18\x04 \x01(\r\"G\n\x13\x45xportTurnsResponse\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\r\n\x05\x63hunk\x18\x02 \x01(\x0c\x12\x0f\n\x07skipped\x18\x03 \x01(\t2\xd3\x02\n\x0bGameService\x12Q\n\x0c\x44ownloadGame\x12\x1e.madang.v1.DownloadGameRequest\x1a\x1f.madang.v1.DownloadGameResponse0\x01\x12Q\n\x0cNarrateMatch\x12\x1e.madang.v1.NarrateMatchRequest\x1a\x1f.madang.v1.NarrateMatchResponse0\x01\x12N\n\x0bRenderMatch\x12\x1d.madang.v1.RenderMatchRequest\x1a\x1e.madang.v1.RenderMatchResponse0\x01\x12N\n\x0b\x45xportTurns\x12\x1d.madang.v1.ExportTurnsRequest\x1a\x1e.madang.v1.ExportTurnsResponse0\x01\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -40,13 +40,13 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_NARRATEMATCHRESPONSE']._serialized_start=190
   _globals['_NARRATEMATCHRESPONSE']._serialized_end=241
   _globals['_RENDERMATCHREQUEST']._serialized_start=243
-  _globals['_RENDERMATCHREQUEST']._serialized_end=275
-  _globals['_RENDERMATCHRESPONSE']._serialized_start=277
-  _globals['_RENDERMATCHRESPONSE']._serialized_end=313
-  _globals['_EXPORTTURNSREQUEST']._serialized_start=315
-  _globals['_EXPORTTURNSREQUEST']._serialized_end=394
-  _globals['_EXPORTTURNSRESPONSE']._serialized_start=396
-  _globals['_EXPORTTURNSRESPONSE']._serialized_end=467
-  _globals['_GAMESERVICE']._serialized_start=470
-  _globals['_GAMESERVICE']._serialized_end=809
+  _globals['_RENDERMATCHREQUEST']._serialized_end=303
+  _globals['_RENDERMATCHRESPONSE']._serialized_start=305
+  _globals['_RENDERMATCHRESPONSE']._serialized_end=341
+  _globals['_EXPORTTURNSREQUEST']._serialized_start=343
+  _globals['_EXPORTTURNSREQUEST']._serialized_end=422
+  _globals['_EXPORTTURNSRESPONSE']._serialized_start=424
+  _globals['_EXPORTTURNSRESPONSE']._serialized_end=495
+  _globals['_GAMESERVICE']._serialized_start=498
+  _globals['_GAMESERVICE']._serialized_end=837
 # @@protoc_insertion_point(module_scope)

@@ -17,6 +17,7 @@ from madang_ladder.errors import DeniedError
 from madang_ladder.store import lookup
 from madang_ladder.uploads.logs import readable_logs
 from madang_ladder.web import offline, words
+from madang_ladder.web.chance_queue import ChanceQueue
 from madang_ladder.web.page_request import PageRequest, get, json_response
 from madang_ladder.web.replay_frames import changed_options
 from madang_ladder.web.stored_replays import StoredReplays
@@ -29,6 +30,7 @@ def routes() -> list[Route]:
         get("/matches/{id}.html", pages.offline_file),
         get("/matches/{id}", pages.match),
         get("/matches/{id}/replay", pages.replay),
+        get("/matches/{id}/chances", pages.chances),
         get("/matches/{id}/diaries", _bot_logs, role="author"),
         get("/matches/{id}/turns/{index}", pages.turn, role="author"),
     ]
@@ -44,6 +46,7 @@ class _Pages:
 
     def __init__(self) -> None:
         self._replays = StoredReplays()
+        self._chances = ChanceQueue()
 
     async def match(self, request: PageRequest) -> Response:
         if live := await request.web.run(_live_page, request):
@@ -59,10 +62,15 @@ class _Pages:
         frames = await self._replays.frames(await request.web.run(_stored, request))
         return await request.web.run(request.packed, json_response(frames))
 
+    def chances(self, request: PageRequest) -> Response:
+        stored = _stored(request)
+        return json_response(self._chances.ask(orjson.loads(stored)["id"], stored))
+
     async def offline_file(self, request: PageRequest) -> Response:
         def page(record: Record) -> Response:
             disposition = f'attachment; filename="{record["id"]}.html"'
-            return request.packed(HTMLResponse(offline.render(record), headers={"content-disposition": disposition}))
+            text = offline.render(record, chances=self._chances.ready(record["id"]))
+            return request.packed(HTMLResponse(text, headers={"content-disposition": disposition}))
 
         return await self._replays.run(await request.web.run(_stored, request), page)
 

@@ -49,7 +49,9 @@ export class Controls {
       const { key, target } = event;
       // AltGr, which some layouts need for brackets, is Control and Alt together.
       if (!keys[key] || event.metaKey || event.ctrlKey !== event.altKey) return;
-      if (target.closest("select, dialog, input:not([type=range])") || (key === " " && target.closest("button, summary"))) return;
+      // Space presses the button that has the focus, unless that is a view which is chosen already.
+      if (target.closest("dialog, textarea, input:not([type=range])") || (key === " " && target.closest("button:not([aria-pressed=true]), summary"))) return;
+      if (target.closest("select") && target !== this.#speed) return;
       event.preventDefault();
       keys[key]();
     };
@@ -77,6 +79,10 @@ export class Controls {
 
   get speed() {
     return Number(this.#speed.value);
+  }
+
+  set speed(speed) {
+    this.#speed.value = speed;
   }
 
   show(step, last, playing) {

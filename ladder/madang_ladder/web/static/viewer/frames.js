@@ -1,5 +1,7 @@
-// The frames of a match, as reel.py sends them, and what each view shows of them.
+// The frames of a match, as replay_frames.py sends them, and what each view shows of them.
 // A view is "open", "spectator", or a seat's number.
+
+import { members } from "./teams.js";
 
 /** `[value]` replaces, null removes, and anything else holds patches by key or index. What is unchanged is shared. */
 function patched(old, patch) {
@@ -20,13 +22,13 @@ export class Frames {
   }
 
   append(frames) {
-    for (const { patch, events, moves } of frames) {
-      this.#frames.push({ picture: patched(this.#frames.at(-1)?.picture, patch), events, moves });
+    for (const { patch, events, moves, forfeits = [] } of frames) {
+      this.#frames.push({ picture: patched(this.#frames.at(-1)?.picture, patch), events, moves, forfeits });
     }
   }
 
   seen(step, view) {
-    const { picture, events, moves } = this.#frames[step];
+    const { picture, events, moves, forfeits } = this.#frames[step];
     const open = view === "open";
     const seat = typeof view === "number" ? view : null;
     return {
@@ -37,13 +39,15 @@ export class Frames {
       toAct: picture.to_act,
       events: events.filter(({ only }) => open || only === null || only === seat),
       moves: moves.map((move) => (open || move.seat === seat ? move : { ...move, action: null })),
+      forfeits,
     };
   }
 
   /** Every step's scores, and the moments to mark, by kind. */
-  survey(view, lowestWins) {
-    const marks = { lie: [], caught: [], "wrong-call": [], strike: [], lead: [] };
+  survey(view, lowestWins, teams) {
+    const marks = { lie: [], caught: [], "wrong-call": [], strike: [], forfeit: [], lead: [] };
     const scores = [];
+    const sides = members(teams);
     let leader = null;
     for (let step = 0; step <= this.last; step++) {
       const frame = this.seen(step, view);
@@ -51,11 +55,13 @@ export class Frames {
       for (const { seat, reason } of frame.moves) {
         if (reason === "late" || reason === "illegal") marks.strike.push({ step, seat });
       }
+      for (const seat of frame.forfeits) marks.forfeit.push({ step, seat });
       if (!frame.scores) continue;
       scores.push(frame.scores);
-      const best = (lowestWins ? Math.min : Math.max)(...frame.scores);
-      const seat = frame.scores.indexOf(best);
-      if (seat !== frame.scores.lastIndexOf(best) || seat === leader) continue;
+      const totals = sides.map((seats) => seats.reduce((sum, seat) => sum + frame.scores[seat], 0) / seats.length);
+      const best = (lowestWins ? Math.min : Math.max)(...totals);
+      const seat = sides[totals.indexOf(best)]?.[0];
+      if (totals.indexOf(best) !== totals.lastIndexOf(best) || seat === leader) continue;
       if (leader !== null) marks.lead.push({ step, seat });
       leader = seat;
     }

@@ -2,6 +2,8 @@
 
 import { html } from "./dom.js";
 
+const STRIKES = { late: "runs out of time", illegal: "makes an illegal move" };
+
 export class Log {
   #lines = [];
   #current = null;
@@ -26,12 +28,27 @@ export class Log {
   /** Writes the steps that are not yet written, as far as `last`. */
   extend(last, frameAt) {
     for (let step = this.#lines.length; step <= last; step++) {
-      const sentences = frameAt(step)
-        .events.filter(({ event }) => !this.unsaid.some((kind) => kind in event))
-        .map(({ text, only }) => html("p", { class: only !== null && "private" }, this.seats.words(text)));
+      const frame = frameAt(step);
+      const told = this.said(frame).map(({ text, only, rule }) => [html("p", { class: only !== null && "private" }, this.seats.words(text)), this.#lesson(rule)]);
+      const sentences = [...this.#mishaps(frame), ...told];
       this.#lines.push(html("li", { "data-step": step }, html("div", null, sentences.length ? sentences : "Nothing is seen.")));
       this.element.append(this.#lines[step]);
     }
+  }
+
+  said = ({ events }) => events.filter(({ event }) => !this.unsaid.some((kind) => kind in event));
+
+  /** A step's strikes and forfeits, and the rules behind its events. */
+  asides = (frame) => [...this.#mishaps(frame), ...this.said(frame).map(({ rule }) => this.#lesson(rule))];
+
+  #lesson = (rule) => rule && html("p", { class: "lesson" }, rule);
+
+  #mishaps({ moves, forfeits }) {
+    const line = (seat, words) => html("p", { class: "mishap" }, this.seats.who(seat), words);
+    return [
+      ...moves.filter(({ reason }) => reason in STRIKES).map(({ seat, reason }) => line(seat, ` ${STRIKES[reason]}. That is a strike, and the referee moves for it.`)),
+      ...forfeits.map((seat) => line(seat, " forfeits, and so loses whatever its score. The referee plays for it from here.")),
+    ];
   }
 
   point(step) {

@@ -3,9 +3,9 @@
 import { html } from "./dom.js";
 
 /** The seats of each team. */
-const members = (teams) => [...new Set(teams)].map((team) => [...teams.keys()].filter((seat) => teams[seat] === team));
+export const members = (teams) => [...new Set(teams)].map((team) => [...teams.keys()].filter((seat) => teams[seat] === team));
 
-const joined = (parts, word) => parts.map((part, at) => (at ? [word, part] : part));
+export const joined = (parts, word) => parts.map((part, at) => (at ? [word, part] : part));
 
 /** A line above the board. Null for a game with neither partners nor roles. */
 export function sides({ teams = [], roles = [] }, who) {

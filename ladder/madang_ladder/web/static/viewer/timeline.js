@@ -1,9 +1,9 @@
-// A row for each kind of moment, above the score chart. The whole of it scrubs.
+// A row for each kind of moment, above the charts of scores and of chances. The whole of it scrubs.
 
 import { fill, html, svg } from "./dom.js";
 import { seatClass, seatPath } from "./seats.js";
 
-const TITLES = { lie: "Lies", caught: "Caught lies", "wrong-call": "Wrong calls", strike: "Strikes", lead: "Lead changes" };
+const TITLES = { lie: "Lies", caught: "Caught lies", "wrong-call": "Wrong calls", strike: "Strikes", forfeit: "Forfeits", lead: "Lead changes", turn: "Turning points" };
 const ROW = 18;
 const CHART = 96;
 // As the slider's inset in viewer.css.
@@ -16,6 +16,7 @@ const glyph = (seat, x, y, scale) =>
 
 export class Timeline {
   #survey = null;
+  #chances = null;
   #step = 0;
   #last = 0;
   #width = 0;
@@ -23,13 +24,18 @@ export class Timeline {
   #legend = html("div", { class: "legend" });
   #drawing = svg("svg", { "aria-hidden": "true" });
   #cursor = svg("g");
+  #figures = html("p", { class: "figures" });
+  /** Words on the present step, above the rows. */
+  atStep = html("div", { class: "at-step" });
+  /** What the chances are based on, or why there are none. */
+  method = html("p", { class: "method", role: "status" });
 
   constructor(match, go) {
     this.match = match;
     this.go = go;
     this.slider = html("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(this.slider.valueAsNumber) });
     const plot = html("div", { class: "plot" }, this.#drawing, this.slider);
-    this.element = html("div", { class: "timeline panel" }, this.#legend, plot);
+    this.element = html("div", { class: "timeline panel" }, this.atStep, this.#legend, plot, html("div", { class: "chances" }, this.#figures, this.method));
     new ResizeObserver(() => {
       if (plot.clientWidth === this.#width) return;
       this.#width = plot.clientWidth;
@@ -37,7 +43,8 @@ export class Timeline {
     }).observe(plot);
   }
 
-  show(survey, last) {
+  show(survey, last, chances) {
+    this.#chances = chances;
     this.#survey = survey;
     this.slider.max = this.#last = last;
     const next = (marks) => this.go((marks.find(({ step }) => step > this.#step) ?? marks[0]).step);
@@ -46,7 +53,8 @@ export class Timeline {
       this.#rows().map(([kind, marks]) =>
         html("button", { title: "Go to the next one", onclick: () => next(marks) }, TITLES[kind], html("b", null, marks.length)),
       ),
-      survey.scores.length > 0 && html("p", null, this.match.score_title, this.match.score_decides && [html("br"), `${this.match.lowest_wins ? "lowest" : "highest"} wins`]),
+      survey.scores.length > 0 && html("p", null, this.match.score_title, html("br"), this.match.ranking),
+      chances && html("p", null, chances.title, chances.wins && ", %"),
     );
     this.#draw();
   }
@@ -59,19 +67,21 @@ export class Timeline {
 
   point(step) {
     this.slider.value = this.#step = step;
+    fill(this.#figures, this.#chances?.figures(step));
     if (!this.#width) return;
     const x = this.#x(step);
     const height = this.#height();
     fill(
       this.#cursor,
-      svg("rect", { class: "ahead", x, width: Math.max(0, this.#width - x), height }),
+      svg("rect", { class: "ahead", x, width: Math.max(0, this.#width - x), height: this.#chancesTop() }),
       svg("line", { class: "cursor", x1: x, x2: x, y2: height }),
       this.#survey.scores[step]?.map((score, seat) => glyph(seat, x, this.#y(score), 0.5)),
     );
   }
 
   #rows = () => Object.entries(this.#survey.marks).filter(([, marks]) => marks.length);
-  #height = () => this.#rows().length * ROW + (this.#survey.scores.length ? CHART : ROW);
+  #chancesTop = () => this.#rows().length * ROW + (this.#survey.scores.length ? CHART : this.#chances ? 0 : ROW);
+  #height = () => this.#chancesTop() + (this.#chances ? CHART : 0);
   #x = (step) => LEFT + ((this.#width - LEFT - RIGHT) * step) / Math.max(1, this.#last);
   #rule = (y) => svg("line", { class: "rule", x1: LEFT, x2: this.#width - RIGHT, y1: y, y2: y });
 
@@ -84,13 +94,20 @@ export class Timeline {
       return [this.#rule(y), marks.map(({ step, seat }) => (roomy ? glyph(seat, this.#x(step), y, 0.4) : tick(seat, this.#x(step))))];
     });
     this.#drawing.setAttribute("height", this.#height());
-    fill(this.#drawing, rows, this.#chart(rows.length * ROW), this.#cursor);
+    fill(this.#drawing, rows, this.#chart(rows.length * ROW), this.#chanceChart(), this.#cursor);
     this.point(this.#step);
+  }
+
+  #chanceChart() {
+    if (!this.#chances) return null;
+    const y = (share) => this.#chancesTop() + 10 + (CHART - 18) * (1 - share);
+    const [shapes, ...labels] = this.#chances.draw(this.#x, y);
+    return [labels.map((label, share) => [this.#rule(y(share)), svg("text", { x: LEFT - 7, y: y(share) + 3, "text-anchor": "end" }, label)]), shapes];
   }
 
   #chart(top) {
     const { scores } = this.#survey;
-    if (!scores.length) return this.#rule(top + ROW / 2);
+    if (!scores.length) return !this.#chances && this.#rule(top + ROW / 2);
     const low = Math.floor(scores.reduce((least, row) => Math.min(least, ...row), 0));
     const high = Math.ceil(scores.reduce((most, row) => Math.max(most, ...row), low + 1));
     this.#y = (score) => top + 10 + ((CHART - 18) * (high - score)) / (high - low);

@@ -1,11 +1,14 @@
 // The viewer: one for replays, live matches and a person's own seat. A game's module only draws the board.
 
+import { askForChances, Chances } from "./chances.js";
 import { Controls } from "./controls.js";
 import { Detail } from "./detail.js";
 import { fill, html, ordinal, svg } from "./dom.js";
 import { Frames } from "./frames.js";
+import { guide } from "./guide.js";
 import { drawLayout } from "./layout.js";
 import { Log } from "./log.js";
+import { Review } from "./review.js";
 import { Seats, seatClass, shape } from "./seats.js";
 import { sides, teamResult } from "./teams.js";
 import { Timeline } from "./timeline.js";
@@ -13,17 +16,24 @@ import { Timeline } from "./timeline.js";
 const STEP_MS = 1000;
 const RECENT_STEPS = 4;
 // Browsers limit how often a page may change its address.
-const REMEMBER_MS = 250;
+const REMEMBER_MS = 350;
 
 export class Viewer {
   step = 0;
   playing = false;
   /** Called after each drawing. */
   onShow = () => {};
+  /** Called when a drawing reaches the last step of a finished match, by playing or by a jump. */
+  onEnd = () => {};
   /** While a person has a choice: whether it `allows` an action, and how to `play` one. Else null. */
   offer = () => null;
   #frames = new Frames();
   #result = null;
+  #verdict = [];
+  #chances = null;
+  #chanceNote = null;
+  #ended = false;
+  #closed = new AbortController();
   #addressed = false;
   #timer = null;
   #rememberTimer = null;
@@ -32,22 +42,33 @@ export class Viewer {
   #viewing = html("p", { class: "viewing" });
   #spoken = html("p", { class: "unseen", "aria-live": "polite" });
 
-  /** `match` is a heading from reel.py with its first frames, and with its result if it is over. */
-  constructor(root, match, game, view = match.result ? "open" : "spectator") {
+  /** `match` is a heading from replay_frames.py with its first frames, and with its result if it is over. */
+  constructor(root, match, game, view = match.only_seat ?? (match.result ? "open" : "spectator")) {
     Object.assign(this, { root, match, game, view });
     const go = (step) => this.go(step);
     this.seats = new Seats(match.bots);
     this.timeline = new Timeline(match, go);
     this.log = new Log(this.seats, go, game.unsaid);
     this.detail = new Detail(this.seats);
+    const told = (step) => this.log.said(this.#frame(step)).filter(({ only }) => only === null).map(({ text }) => this.seats.words(text));
+    const visit = (step) => {
+      this.go(step);
+      this.#board.scrollIntoView({ block: "nearest" });
+    };
+    this.review = new Review(this.seats, visit, told);
     this.controls = new Controls(this);
     this.prompt = html("div", { hidden: "" });
     root.className = "viewer";
     fill(
       root,
+      guide(match.guide),
       html("div", { class: "stage" }, sides(match, this.seats.who), this.#board, this.prompt, this.controls.element, this.timeline.element),
       html("div", { class: "side" }, this.#views, this.#viewing, this.log.element, this.detail.element, this.#spoken),
+      this.review.element,
     );
+    // After a click, Space must play and not press that button again. A key's click has no `detail`.
+    const release = ({ detail, target }) => detail > 0 && !target.closest(".board, .prompt") && target.closest("button, summary")?.blur();
+    root.addEventListener("click", release, { signal: this.#closed.signal });
     this.load(match);
   }
 
@@ -60,7 +81,8 @@ export class Viewer {
   }
 
   /** Takes the whole match anew, as when a live one has ended, and keeps the step and the view. */
-  load({ frames, result }) {
+  load({ frames, result, verdict = [] }) {
+    this.#verdict = verdict;
     this.#frames = new Frames();
     this.#frames.append(frames);
     this.#result = result ?? null;
@@ -80,26 +102,52 @@ export class Viewer {
   }
 
   takeKeys() {
-    document.addEventListener("keydown", this.controls.onKey);
+    document.addEventListener("keydown", this.controls.onKey, { signal: this.#closed.signal });
+  }
+
+  /** Stops for good, and lets go of the keys and the address, so that another viewer can take its place. */
+  close() {
+    this.playing = this.#addressed = false;
+    this.#closed.abort();
+  }
+
+  /** Has the server work out the winning chances of a finished match, and shows them when they come. */
+  askForChances(url) {
+    askForChances(url, (answer) => {
+      if (this.#closed.signal.aborted) return false;
+      this.showChances(answer, answer.retry && html("button", { onclick: () => this.askForChances(url) }, "Try again"));
+      return true;
+    });
+  }
+
+  showChances(answer, retry = null) {
+    const note = answer.wait ?? answer.why_not;
+    if (answer.wait && this.#chanceNote?.[0] === note) return;
+    this.#chanceNote = note && [note, retry];
+    this.#chances = note ? null : new Chances(answer, this.match.teams, this.seats.who);
+    this.#survey();
+    this.timeline.point(this.step);
   }
 
   /** Goes to the step and the view that the address names, now and whenever it changes. */
   followAddress() {
-    const follow = () => {
-      const asked = new URLSearchParams(location.hash.slice(1));
-      const view = this.#allViews().find((view) => String(view) === asked.get("view"));
-      if (view !== undefined && view !== this.view) this.setView(view);
-      if (asked.has("step")) this.go(asked.get("step") === "end" ? Infinity : Number.parseInt(asked.get("step")) || 0);
+    const follow = (address) => {
+      const asked = new URLSearchParams(new URL(address).hash.slice(1));
+      if (!asked.has("step") && !asked.has("view")) return;
+      const views = this.#allViews();
+      const view = views.find((view) => String(view) === asked.get("view")) ?? views[0];
+      if (view !== this.view) this.setView(view);
+      this.go(asked.get("step") === "end" ? Infinity : Number.parseInt(asked.get("step")) || 0);
     };
     this.#addressed = true;
     this.controls.link.hidden = false;
-    addEventListener("hashchange", follow);
-    follow();
+    addEventListener("hashchange", ({ newURL }) => follow(newURL), { signal: this.#closed.signal });
+    follow(location.href);
   }
 
   remember() {
-    clearTimeout(this.#rememberTimer);
-    if (this.#addressed) history.replaceState(null, "", `#step=${this.step}${this.view === "open" ? "" : `&view=${this.view}`}`);
+    const address = `#step=${this.step}${this.view === "open" ? "" : `&view=${this.view}`}`;
+    if (this.#addressed && address !== location.hash) history.replaceState(null, "", address);
   }
 
   go(step) {
@@ -109,7 +157,8 @@ export class Viewer {
     this.step = Math.max(0, Math.min(this.last, step));
     this.show(this.step === from + 1);
     this.#rememberSoon();
-    fill(this.#spoken, this.#frame().events.map(({ text }) => [this.seats.words(text), " "]));
+    const words = this.#frame().events.map(({ text, rule }) => [this.seats.words(text), " ", rule && `${rule} `]);
+    fill(this.#spoken, words, this.over && this.step === this.last && this.#why());
   }
 
   toggle() {
@@ -178,30 +227,50 @@ export class Viewer {
     this.timeline.point(this.step);
     this.controls.show(this.step, this.last, this.playing);
     this.detail.show(this.step, this.#frame().moves);
+    const [ended, endedBefore] = [scene.result !== null, this.#ended];
+    fill(this.timeline.atStep, ended && html("p", { class: "why" }, this.#why()), this.log.asides(this.#frame()));
     this.root.dataset.step = this.step;
+    this.#ended = ended;
     this.onShow();
+    if (ended && !endedBefore) this.onEnd();
   }
 
   #frame = (step = this.step) => this.#frames.seen(step, this.view);
-  #allViews = () => ["open", "spectator", ...this.match.bots.keys()];
+  #allViews = () => (Number.isInteger(this.match.only_seat) ? [this.match.only_seat] : ["open", "spectator", ...this.match.bots.keys()]);
+  #why = () => this.seats.words(this.#verdict.join(" "));
   #pause = () => (this.game.pace?.(this.#frame()) ?? STEP_MS) / this.controls.speed;
-  #survey = () => this.timeline.show(this.#frames.survey(this.view, this.match.lowest_wins), this.last);
+
+  #survey() {
+    const survey = this.#frames.survey(this.view, this.match.lowest_wins, this.match.teams);
+    const chances = this.#chances?.fits(this.view) ? this.#chances : null;
+    const unfit = this.#chances && "Winning chances are shown with all cards open, since they use what the seat to move knew.";
+    survey.marks.turn = chances?.turningPoints() ?? [];
+    this.timeline.show(survey, this.last, chances);
+    fill(this.timeline.method, chances?.method() ?? unfit ?? this.#chanceNote);
+    if (this.over) this.review.show(this.#why(), chances, survey.marks.lead);
+  }
 
   #choose(view) {
     this.setView(view);
     this.remember();
   }
 
+  /** At once, or else when the pause after the last change is over. */
   #rememberSoon() {
-    clearTimeout(this.#rememberTimer);
-    this.#rememberTimer = setTimeout(() => this.remember(), REMEMBER_MS);
+    if (this.#rememberTimer !== null) return;
+    const { step } = this;
+    this.remember();
+    this.#rememberTimer = setTimeout(() => {
+      this.#rememberTimer = null;
+      if (step !== this.step) this.#rememberSoon();
+    }, REMEMBER_MS);
   }
 
   #offerViews() {
     const button = (view) => {
       const words = { open: "All open", spectator: "Spectator" }[view];
       const label = words ?? `View of ${this.seats.names[view]}`;
-      return html("button", { class: words && "worded", "aria-label": label, title: label, onclick: () => this.#choose(view) }, words ?? shape(view));
+      return html("button", { class: words && "worded", "aria-label": label, title: label, onclick: () => this.#choose(view) }, words ?? this.seats.who(view));
     };
     this.#views.className = this.match.bots.length > 5 ? "views many" : "views";
     fill(this.#views, this.#allViews().map(button));
@@ -219,6 +288,7 @@ export class Viewer {
       if (!this.playing) return;
       this.step = Math.min(this.last, this.step + 1);
       this.show(true);
+      this.#rememberSoon();
       this.#wait();
     }, this.#pause());
   }
