@@ -47,6 +47,7 @@ function showState(state, words = "") {
 function watch(game, viewer = null) {
   const stream = new EventSource(`${url}/live`);
   let silence = null;
+  let first = true;
   const close = () => {
     clearTimeout(silence);
     stream.close();
@@ -78,7 +79,12 @@ function watch(game, viewer = null) {
     if (following) viewer.go(Infinity);
     showState("Live");
   });
-  on("frames", (frames) => viewer.append(frames));
+  on("frames", (frames) => {
+    viewer.append(frames);
+    // A match's first viewer gets the steps so far only now, since the arena sends none until somebody watches.
+    if (first && viewer.playing) viewer.go(Infinity);
+    first = false;
+  });
   on("alive", () => {});
   on("wait", () => reopen("Interrupted", "This match was cut short. It will be played again from the start, and shown here."));
   on("end", () => {
