@@ -138,6 +138,9 @@ def test_replay_and_export_need_no_copy_of_the_game(site, tmp_path):
     assert {row["bot"] for row in json_lines(without.stdout)} == {"house/random"}
     madang("replay", match, "--html", tmp_path / "match.html", env=env)
     assert (tmp_path / "match.html").read_bytes() == httpx.get(f"{site.web}/matches/{match}.html").content
+    madang("replay", match, "--seat", 1, "--html", tmp_path / "seat.html", env=env)
+    seen = (tmp_path / "seat.html").read_text(encoding="utf-8")
+    assert "Only what seat 1 saw" in seen and '"only":1' in seen and '"only":0' not in seen
     assert "seats 0 to 1" in refusal("replay", match, "--seat", 2, env=env)
 
 

@@ -98,7 +98,7 @@ function scale({ html, table, options }) {
   const length = Number(options.length ?? SUN_TO_MOON);
   const sun = (table.finish - length) / 2;
   const bodies = { [sun]: "Sun", [sun + length]: "Moon" };
-  const label = (at) => (table.finish <= 16 || at % 5 === 0 ? at : "");
+  const label = (at) => (table.finish <= 16 || (at % 5 === 0 && at > sun + 1 && at < sun + length - 1) ? at : "");
   const cell = (_, at) =>
     bodies[at] ? html("span", { class: bodies[at].toLowerCase(), title: `The ${bodies[at]}, cell ${at}`, "--at": at }) : html("span", { "--at": at }, label(at));
   const cells = Array.from({ length: table.finish + 1 }, cell);
