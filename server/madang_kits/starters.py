@@ -14,6 +14,9 @@ from madang_kits import declarations
 from madang_kits.folders import Files, fill_in, fill_in_folder
 from madang_kits.samples import Sample, sample_of
 
+LLM = "llm"
+LLM_CLOCK = "--move-ms 30000"
+
 _MAX_FILES = 100
 
 
@@ -51,9 +54,14 @@ def starter(language: str, game: Game | None = None) -> Files:
     return files | {"README.md": fill_in("one-game.md", values)}
 
 
-def match_command(game: Game, bot: str) -> str:
+def llm_starter(game: Game) -> Files:
+    """The bot that asks a language model. It plays any game; only its README names this one."""
+    return fill_in_folder(LLM, {"match": match_command(game, ".", LLM_CLOCK)})
+
+
+def match_command(game: Game, bot: str, flags: str = "-n 20") -> str:
     opponents = [f"house:{default_opponent(game.id)}"] * (sample_of(game.id).players - 1)
-    return " ".join(["madang match", game.id, bot, *opponents, "-n 20"])
+    return " ".join(["madang match", game.id, bot, *opponents, flags])
 
 
 def _field_to_note(sample: Sample) -> str | None:

@@ -20,6 +20,7 @@ _EXAMPLES = {
     "build": 'build = "make"',
     "run": 'run = "python bot.py"',
     "keep": 'keep = ["node_modules"]',
+    "network": "network = true",
     "params": "[params], and below it lines such as depth = 3",
 }
 _CURES = {
@@ -36,6 +37,8 @@ class Manifest:
     run: Command | None = None
     keep: tuple[str, ...] = ()
     params: Params = field(default_factory=dict)
+    network: bool = False
+    """Whether the bot needs a network, which no uploaded bot has."""
 
 
 def is_manifest(name: str) -> bool:
@@ -63,7 +66,9 @@ def parse(data: bytes) -> Manifest:
     if run is not None and not run:
         raise _malformed("run")
     build = _build(settings["build"]) if "build" in settings else None
-    return Manifest(build, run, _keep(settings.get("keep", [])), _params(settings.get("params", {})))
+    if not isinstance(network := settings.get("network", False), bool):
+        raise _malformed("network")
+    return Manifest(build, run, _keep(settings.get("keep", [])), _params(settings.get("params", {})), network)
 
 
 def _table(data: bytes) -> dict[str, object]:

@@ -54,6 +54,11 @@ def pack(source: Path, out: Path, target: Target, limits: archive.Limits, say: S
     try:
         with tempfile.TemporaryDirectory(prefix="madang-") as scratch:
             bot = _gather(source.resolve(), Path(scratch).resolve(), limits, say)
+            if bot.settings.network:
+                raise UsageError(
+                    f"This bot needs a network, as its {manifest.NAME} says, and an uploaded bot has none. "
+                    "Play it from this machine, with a long clock: madang match, or madang connect."
+                )
             fetched = fetch_lacking(bot.folder, bot.files, bot.recipe, target, say)
             _leave_out_secrets(bot, say)
             if remark := left_out_remark(bot.left_out):
