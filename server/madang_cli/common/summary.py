@@ -1,10 +1,11 @@
 """What a person is told of a match, or a series."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from madang_cli.common.terminal import note, print_table
+from madang_arena.lab.intervals import ERROR, Tally, as_fields, differ
+from madang_cli.common.terminal import note, print_table, say
 from madang_games import find_game
 from madang_games.record import Record, exact_score, has_rivals, score_text
 
@@ -17,12 +18,11 @@ _Columns: TypeAlias = Mapping[str, Sequence[object]] | None
 
 
 @dataclass
-class _Tally:
+class _BotResults:
     name: str
-    seats: int = 0
-    wins: float = 0
-    ranks: int = 0
-    scores: float = 0
+    wins: Tally = field(default_factory=Tally)
+    ranks: Tally = field(default_factory=Tally)
+    scores: Tally = field(default_factory=Tally)
     strikes: int = 0
     forfeits: int = 0
     slowest_ms: float = 0
@@ -31,7 +31,7 @@ class _Tally:
 
 class Summary:
     def __init__(self, planned: int) -> None:
-        self._tallies: dict[int, _Tally] = {}
+        self._bots: dict[int, _BotResults] = {}
         self._planned = planned
         self.played = 0
 
@@ -43,15 +43,16 @@ class Summary:
         teams = record.get("teams", range(len(seats)))
         winners = len({team for team, seat in zip(teams, seats, strict=True) if seat["rank"] == 1})
         quitters = {team for team, seat in zip(teams, seats, strict=True) if seat["forfeited"]}
-        tallies = [self._tallies.setdefault(bot, _Tally(seat["bot"])) for bot, seat in zip(seating, seats, strict=True)]
+        tallies = [
+            self._bots.setdefault(bot, _BotResults(seat["bot"])) for bot, seat in zip(seating, seats, strict=True)
+        ]
         for decision in record["decisions"]:
             if decision["ms"] > tallies[decision["seat"]].slowest_ms:
                 tallies[decision["seat"]].slowest_ms = decision["ms"]
         for tally, team, seat in zip(tallies, teams, seats, strict=True):
-            tally.seats += 1
-            tally.wins += (seat["rank"] == 1 and team not in quitters) / winners
-            tally.ranks += seat["rank"]
-            tally.scores += exact_score(seat)
+            tally.wins.add((seat["rank"] == 1 and team not in quitters) / winners)
+            tally.ranks.add(seat["rank"])
+            tally.scores.add(exact_score(seat))
             tally.strikes += seat["strikes"]
             tally.forfeits += seat["forfeited"]
         for number, (tally, seat, log) in enumerate(zip(tallies, seats, logs, strict=False)):
@@ -65,33 +66,61 @@ class Summary:
         if self._planned == 1:
             self._print_match(f"{game}, match {self._last['id']}: {len(self._last['decisions'])} decisions")
         else:
-            rotated = " with the seats rotated" if len(self._tallies) > 1 else ""
+            rotated = " with the seats rotated" if len(self._bots) > 1 else ""
             self._print_series(f"{game}, {self.played:,} matches{rotated}")
 
     def _print_match(self, title: str) -> None:
         seats = self._last["seats"]
-        slowest = [f"{self._tallies[bot].slowest_ms:.1f}" for bot in self._seating]
+        slowest = [f"{self._bots[bot].slowest_ms:.1f}" for bot in self._seating]
         names = [seat["bot"] for seat in seats]
         print_result(self._last, names, title, before={"Seat": range(len(seats))}, after={"Slowest ms": slowest})
 
     def _print_series(self, title: str) -> None:
-        record = self._last
-        decimals = 3 if "exact_score" in record["seats"][0] else 1
-        rows = [
-            (
-                t.name,
-                f"{t.wins / t.seats:.1%}",
-                f"{t.ranks / t.seats:.2f}",
-                f"{t.scores / t.seats:z.{decimals}f}",
-                t.strikes,
-                t.forfeits,
-                f"{t.slowest_ms:.1f}",
+        decimals = 3 if "exact_score" in self._last["seats"][0] else 1
+        rivals = has_rivals(self._last)
+        rows = []
+        for bot in sorted(self._bots.values(), key=lambda bot: round(bot.ranks.mean, 9)):
+            wins, score = bot.wins.as_share(), bot.scores.as_mean()
+            ranking = {
+                "Wins": f"{bot.wins.mean:.1%}",
+                f"{1 - ERROR:.0%} interval": f"{100 * wins.low:.1f} to {100 * wins.high:.1f}" if wins else "",
+                "Mean rank": f"{bot.ranks.mean:.2f}",
+            }
+            rows.append(
+                {
+                    "Bot": bot.name,
+                    **(ranking if rivals else {}),
+                    "Mean score": f"{bot.scores.mean:z.{decimals}f}",
+                    "+/-": f"{score.high - score.value:.{decimals}f}" if score else "",
+                    "Strikes": bot.strikes,
+                    "Forfeits": bot.forfeits,
+                    "Slowest ms": f"{bot.slowest_ms:.1f}",
+                }
             )
-            for t in sorted(self._tallies.values(), key=lambda tally: tally.ranks / tally.seats)
+        print_table(list(rows[0]), [list(row.values()) for row in rows], title)
+        if self._wins_differ() is False:
+            say("The differences in wins may be only chance.")
+
+    def fields(self) -> dict[str, object]:
+        """For JSON. The bots are in the order in which they were given."""
+        bots = [
+            {
+                "bot": bot.name,
+                "wins": as_fields(bot.wins.as_share(), "share") if has_rivals(self._last) else None,
+                "rank": as_fields(bot.ranks.as_mean()) if has_rivals(self._last) else None,
+                "score": as_fields(bot.scores.as_mean()),
+                "strikes": bot.strikes,
+                "forfeits": bot.forfeits,
+                "slowest_ms": bot.slowest_ms,
+            }
+            for _, bot in sorted(self._bots.items())
         ]
-        headers = ("Bot", "Wins", "Mean rank", "Mean score", "Strikes", "Forfeits", "Slowest ms")
-        shown = [at for at, header in enumerate(headers) if has_rivals(record) or header not in ("Wins", "Mean rank")]
-        print_table([headers[at] for at in shown], [[row[at] for at in shown] for row in rows], title)
+        return {"matches": self.played, "confidence": 1 - ERROR, "wins_differ": self._wins_differ(), "bots": bots}
+
+    def _wins_differ(self) -> bool | None:
+        """None unless there are rivals, and each bot had one seat in every match."""
+        wins = [bot.wins for bot in self._bots.values()]
+        return differ(wins) if has_rivals(self._last) and all(tally.count == self.played for tally in wins) else None
 
 
 def print_result(

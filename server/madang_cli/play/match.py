@@ -28,6 +28,9 @@ def match(
     jobs: Annotated[
         int | None, typer.Option(min=1, max=256, help="Matches at a time.", show_default="all cores for a long series")
     ] = None,
+    summary_only: Annotated[
+        bool, typer.Option("--summary", help="With --json: print each bot's results and intervals, not the records.")
+    ] = False,
     *,
     clock: flags.ClockFlags,
     json: flags.Json = False,
@@ -39,7 +42,7 @@ def match(
     from madang_arena.entrants import load_bot
     from madang_arena.series import play_series, rotated, rotation
     from madang_cli.common.summary import Summary
-    from madang_cli.common.terminal import note, progress
+    from madang_cli.common.terminal import note, print_json, progress
     from madang_cli.play.outputs import Outputs
     from madang_games import find_game
 
@@ -52,7 +55,7 @@ def match(
     summary = Summary(matches)
     try:
         with ExitStack() as stack:
-            outputs = stack.enter_context(closing(Outputs(out, logs, to_stdout=json)))
+            outputs = stack.enter_context(closing(Outputs(out, logs, to_stdout=json and not summary_only)))
             show = stack.enter_context(progress("Playing", matches))
             for number, outcome in enumerate(stack.enter_context(closing(play_series(game, loaded, plans, jobs)))):
                 outputs.write(outcome)
@@ -61,5 +64,7 @@ def match(
     finally:
         if summary.played and not json:
             summary.print()
+        elif summary.played and summary_only:
+            print_json(summary.fields())
     if out and not json:
         note(f"Saved. To watch: madang replay {out}")
