@@ -2,19 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Any
 
-from sqlalchemy import Connection, Row, Select, func, select
+from sqlalchemy import Connection, Row, Select, case, distinct, func, select
 
 from madang.errors import unknown
 from madang_ladder.contests.match_lists import MatchLine, match_lines
+from madang_ladder.ratings.tally import HeadToHead
 from madang_ladder.site import Caller, Site, access
 from madang_ladder.standings.board import Board
 from madang_ladder.store import lookup
 from madang_ladder.store.schema import (
     EXACT_SCORE,
+    TEAM,
     TROUBLED,
     bots,
     entries,
@@ -76,11 +78,29 @@ class SeatSummary:
 
 
 @dataclass(frozen=True)
+class Counts:
+    matches: int
+    wins: int
+    strikes: int
+    forfeits: int
+
+
+@dataclass(frozen=True)
+class Opponent:
+    bot: str
+    matches: int
+    results: HeadToHead
+    """Seat against seat, so a bot with several seats gives several in a match."""
+
+
+@dataclass(frozen=True)
 class BotSeason:
     seasons: list[lookup.Season]
     """All seasons of the ladder."""
-    rated: dict[int, Row[Any]]
-    """Rows of `ratings` by version id, oldest first."""
+    rated: dict[int, Counts]
+    """By version id, oldest first."""
+    opponents: list[Opponent]
+    """Over all versions of both. Those that it does worst against come first."""
     by_seat: list[SeatSummary]
     matches: list[MatchLine]
     has_next_page: bool
@@ -107,12 +127,15 @@ def bot_season(
     _, condition, order = lists[match_list]
     query = select(ratings).join(versions).where(ratings.c.season_id == season.id, versions.c.bot_id == bot_id)
     with site.database.read() as db:
-        rated = {row.version_id: row for row in db.execute(query.order_by(ratings.c.version_id))}
+        rows = db.execute(query.order_by(ratings.c.version_id))
+        rated = {row.version_id: Counts(row.matches, row.wins, row.strikes, row.forfeits) for row in rows}
         own = _own_seats(db, season.id, list(rated))
+        if bot_id in lookup.disqualified(db, season):
+            rated |= {key: replace(rated[key], matches=played, wins=won) for key, played, won in _as_played(db, own)}
         numbers = db.scalars(own.where(condition).order_by(order).offset(page * PAGE_SIZE).limit(PAGE_SIZE + 1)).all()
         lines, has_next_page = match_lines(db, numbers[:PAGE_SIZE]), len(numbers) > PAGE_SIZE
-        by_seat = _by_seat(db, own, role)
-        return BotSeason(lookup.seasons_of(db, season.ladder_id), rated, by_seat, lines, has_next_page)
+        opponents, by_seat = _by_opponent(db, own, bot_id), _by_seat(db, own, role)
+        return BotSeason(lookup.seasons_of(db, season.ladder_id), rated, opponents, by_seat, lines, has_next_page)
 
 
 def _own_seats(db: Connection, season_id: int, version_ids: Sequence[int]) -> Select[Any]:
@@ -123,6 +146,28 @@ def _own_seats(db: Connection, season_id: int, version_ids: Sequence[int]) -> Se
     counts = select(matches.c.number).where(matches.c.number == seats.c.match, in_season, matches.c.status == "rated")
     own = seats.c.version_id.in_(version_ids) & (seats.c.match + 0).between(first, last)
     return select(seats.c.match).where(own, counts.exists())
+
+
+def _as_played(db: Connection, own: Select[Any]) -> Sequence[Row[Any]]:
+    """Each version's id, matches and wins. A disqualified bot's are not in `ratings`."""
+    won = case((seats.c.rank == 1, seats.c.match))
+    counts = func.count(distinct(seats.c.match)), func.count(distinct(won))
+    return db.execute(own.with_only_columns(seats.c.version_id, *counts).group_by(seats.c.version_id)).all()
+
+
+def _by_opponent(db: Connection, own: Select[Any], bot_id: int) -> list[Opponent]:
+    counted = seats.c.excused.is_not(True)
+    newest = own.add_columns(seats.c.rank, TEAM.label("side")).where(counted).order_by(seats.c.match.desc())
+    mine = newest.limit(SEATS_COUNTED).subquery()
+    outcomes = mine.c.rank < seats.c.rank, mine.c.rank == seats.c.rank, mine.c.rank > seats.c.rank
+    query = select(func.max(versions.c.id), func.count(distinct(seats.c.match)))
+    query = query.add_columns(*(func.count(case((outcome, 1))) for outcome in outcomes))
+    query = query.select_from(mine.join(seats, seats.c.match == mine.c.match).join(versions))
+    rivals = query.where(counted, mine.c.side != TEAM, versions.c.bot_id != bot_id)
+    rows = db.execute(rivals.group_by(versions.c.bot_id)).all()
+    named = lookup.versions_by_id(db, (row[0] for row in rows))
+    found = [Opponent(named[key].bot, met, HeadToHead(*results)) for key, met, *results in rows]
+    return sorted(found, key=lambda one: (one.results.score, -one.matches, one.bot))
 
 
 def _by_seat(db: Connection, own: Select[Any], role: Callable[[int, int], str]) -> list[SeatSummary]:

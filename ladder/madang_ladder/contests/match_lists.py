@@ -32,6 +32,11 @@ class SeatLine(NamedTuple):
     excused: bool
     """A partner forfeited, so the match is not in this bot's rating."""
 
+    @property
+    def shown_change(self) -> int:
+        """The step between the ratings before and after, as they are shown."""
+        return round(self.before + self.change) - round(self.before)
+
 
 @dataclass(frozen=True)
 class MatchLine:

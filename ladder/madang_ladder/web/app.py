@@ -39,6 +39,7 @@ from madang_ladder.web.pages import (
     metrics,
     oidc,
     play,
+    rounds,
     sign_in,
     versions,
 )
@@ -60,7 +61,22 @@ _MAX_CONNECTIONS = 4096
 def make_app(web: Web) -> Starlette:
     # Windows takes media types from its registry, where scripts are often plain text.
     mimetypes.add_type("text/javascript", ".js")
-    pages = (home, ladders, bots, versions, live, matches, play, sign_in, join, login_code, account, admin, metrics)
+    pages = (
+        home,
+        ladders,
+        rounds,
+        bots,
+        versions,
+        live,
+        matches,
+        play,
+        sign_in,
+        join,
+        login_code,
+        account,
+        admin,
+        metrics,
+    )
     course_pages = (courses, course_settings, course_people, ladder_term, grades)
     routes = [
         get("/healthz", _health, role=""),

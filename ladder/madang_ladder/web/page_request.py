@@ -91,6 +91,8 @@ class Web:
             words.seats,
             words.game_title,
             words.season_title,
+            words.round_title,
+            words.progress,
         )
         self.templates.filters.update({function.__name__: function for function in filters})
         self.templates.filters["ago"] = lambda time: words.ago(site.now() - time)
@@ -99,7 +101,6 @@ class Web:
             new_once=lambda: secrets.token_hex(16),
             playable_seats=playable_seats,
             states_in=partial(state_tags.states_in, site),
-            url=words.url,
             rating_titles=TITLES,
             site_name=site.settings.site_name,
             private=site.settings.private,

@@ -1,6 +1,5 @@
-"""How pages write addresses, numbers, times and the state of a ladder."""
+"""How pages write numbers, times and the state of a ladder."""
 
-from urllib.parse import quote, urlencode
 from zoneinfo import ZoneInfo
 
 from madang.errors import MadangError
@@ -10,14 +9,12 @@ from madang_games.faults import blaming_game
 from madang_games.kind import roles_of
 from madang_games.record import score_text
 from madang_ladder.contests.ladders import LadderStatus
+from madang_ladder.contests.past_rules import PastRules
 from madang_ladder.ladder_settings import LadderSettings
 from madang_ladder.standing_text import decimals_for
 from madang_ladder.store.lookup import Season, moment
 
-
-def url(*path: object, **query: object) -> str:
-    asked = urlencode({name: value for name, value in query.items() if value is not None})
-    return "/" + "/".join(quote(str(part), safe="") for part in path) + (f"?{asked}" if asked else "")
+PARTNERS = {"mixed": "Mixed partners", "copies": "Partners are copies"}
 
 
 def season_title(season: Season) -> str:
@@ -67,7 +64,7 @@ def brief(time: float, zone: str) -> str:
     return f"{local.day} {local:%b %H:%M %Z}"
 
 
-def seats(settings: LadderSettings) -> str:
+def seats(settings: LadderSettings | PastRules) -> str:
     low, high = settings.min_players, settings.max_players
     return count(low, "seat") if low == high else f"{low} to {high} seats"
 
@@ -82,7 +79,7 @@ def has_rivals(settings: LadderSettings) -> bool:
 
 def partners(settings: LadderSettings) -> str:
     try:
-        return {"mixed": "Mixed partners", "copies": "Partners are copies"}[settings.partners] * bool(settings.teams())
+        return PARTNERS[settings.partners] * bool(settings.teams())
     except MadangError:
         return ""
 
@@ -105,18 +102,27 @@ def game_title(game_id: str) -> str:
         return game_id
 
 
+def round_title(number: int, kind: str) -> str:
+    return "The final" if kind == "final" else f"Round {number}"
+
+
+def progress(played: int, total: int, kind: str) -> str:
+    """A final ends early once its ranks are sure."""
+    return f"{played:,} of {'at most ' * (kind == 'final')}{total:,}"
+
+
 def state_of(status: LadderStatus, now: float) -> str:
     ladder, season = status.ladder, status.season
     if season.closed_at is not None:
         return "The season has ended"
+    if status.rounds and (ladder.paused or now >= season.starts_at):
+        first = status.rounds[0]
+        state = "is paused at" if ladder.paused else "is in play:"
+        return f"{round_title(first.round, first.kind)} {state} {progress(first.played, first.total, first.kind)}"
     if ladder.paused:
         return "Paused"
     if now < season.starts_at:
         return f"Starts {ladder.show(season.starts_at)}"
-    if status.rounds:
-        first = status.rounds[0]
-        name = "The final" if season.final else f"Round {first.round}"
-        return f"{name} is in play: {first.played:,} of {first.total:,}"
     if status.next_runs:
         return f"Next round {ladder.show(status.next_runs[0])}"
     if ladder.settings.continuous:

@@ -10,7 +10,7 @@ from madang_ladder.contests import entries, results
 from madang_ladder.contests.bot_report import SEATS_COUNTED, Bot, bot_season, find_bot, match_lists
 from madang_ladder.standings.board import Board
 from madang_ladder.store.lookup import Ladder
-from madang_ladder.uploads.versions import readable_ids
+from madang_ladder.uploads.versions import playable_ids, readable_ids
 from madang_ladder.web import words
 from madang_ladder.web.charts import History, line_of
 from madang_ladder.web.page_request import PageRequest, get
@@ -36,7 +36,8 @@ def _bot(request: PageRequest) -> Response:
         )
         entry = next((status for status in statuses if status.version.bot_id == bot.id), None)
         values = {"ladder": ladder, "entry": entry, **_season(request, ladder, board, bot)}
-    readable = readable_ids(site, caller, f"{bot.owner}/{bot.name}")
+        values["playable"] = playable_ids(site, bot.id, ladder) if owned else set()
+    readable = readable_ids(site, caller, bot.full_name)
     # Others do not see uploads that never played.
     shown = [one for one in bot.versions if one.id in {*readable, *values["rated"], *bot.active.values()}]
     values |= vars(bot) | {"versions": shown}
@@ -60,7 +61,7 @@ def _season(request: PageRequest, ladder: Ladder, board: Board, bot: Bot) -> dic
         "field": len(board.standings),
         "last_rating": {key: line[-1].value for key, line in lines.items() if line},
         "chart": History.of({labels[key]: line for key, line in lines.items()}, with_band=True, rating=fitted),
-        "opponents": results.head_to_head(board, standing.version.id) if standing else [],
+        "ranks": {one.version.bot: one.rank for one in board.standings},
         "seats_counted": SEATS_COUNTED,
         "lists": {key: title for key, (title, _, _) in match_lists(board).items()},
         "shown": shown,

@@ -30,7 +30,7 @@ def _home(request: PageRequest) -> Response:
         {
             "ladder": status.ladder,
             "status": words.state_of(status, site.now()),
-            "standings": site.standings.board(status.season.id).standings,
+            "board": site.standings.board(status.season.id),
         }
         for status in statuses
     ]

@@ -1,26 +1,20 @@
 """A ladder's standings, history, head-to-head grid and rounds."""
 
-from urllib.parse import quote
-
 from starlette.responses import Response
 from starlette.routing import Route
 
-from madang.errors import MadangError
 from madang.v1 import ladder_pb2
-from madang_games import find_game
 from madang_ladder.contests import ladders, match_lists, results
-from madang_ladder.contests.round_report import round_report
-from madang_ladder.ladder_settings import LadderSettings
+from madang_ladder.contests.past_rules import past_rules
 from madang_ladder.ratings.tally import HeadToHead
 from madang_ladder.spreadsheet import write_csv
 from madang_ladder.standing_text import SCORE_FIELDS, csv_cell, figure
 from madang_ladder.standings.board import Board, Standing
 from madang_ladder.store.lookup import Ladder
-from madang_ladder.web import words
+from madang_ladder.web import forms, rule_words, words
 from madang_ladder.web.charts import History, Scale, line_of
 from madang_ladder.web.page_request import PageRequest, get
 from madang_ladder.web.refreshing import shared
-from madang_ladder.web.replay_frames import changed_options
 
 _CHARTED = 6
 _GRID = 12
@@ -32,7 +26,6 @@ def routes() -> list[Route]:
     return [
         get("/ladders/{ladder}", shared(_ladder)),
         get("/ladders/{ladder}/standings.csv", _csv),
-        get("/ladders/{ladder}/rounds/{round}", _round),
     ]
 
 
@@ -49,6 +42,13 @@ def _ladder(request: PageRequest) -> Response:
     grid_from = request.whole_number("grid", 0, max(0, len(standings) - 1))
     playing = [] if season.closed_at is not None else match_lists.in_play(site, caller, ladder.name)[: _MATCHES // 2]
     seasons, last_rounds = results.seasons_and_rounds(site, season, _ROUNDS)
+    if season.closed_at is None:
+        status = words.state_of(ladders.get_ladder(site, caller, ladder.name), site.now())
+        rules = rule_words.of_settings(ladder.settings)
+    else:
+        has_final = any(other.final and other.number == season.number for other in seasons)
+        status = "Closed for the final" if has_final and not season.final else "The season has ended"
+        rules = rule_words.of_past(past_rules(site, season))
     lines = {
         one.version.bot: line_of(results.rating_history(site, season.id, one.version.bot_id), board.rating)
         for one in standings[:_CHARTED]
@@ -56,8 +56,10 @@ def _ladder(request: PageRequest) -> Response:
     return request.render(
         "ladder.html",
         ladder=ladder,
-        status=words.state_of(ladders.get_ladder(site, caller, ladder.name), site.now()),
-        options=_options(ladder.settings),
+        facts=[fact for fact in (*rules, status) if fact],
+        is_behind=results.is_behind(site, board),
+        cycle=board.cycle,
+        names={one.version.id: one.version.bot for one in standings},
         season=season,
         seasons=seasons,
         standings=standings,
@@ -82,14 +84,6 @@ def _scale(board: Board) -> Scale:
     return Scale.around([*ends, *(figure(standing, rating).value for standing in board.standings)], rating)
 
 
-def _options(settings: LadderSettings) -> list[str]:
-    try:
-        players = settings.min_players
-        return changed_options(find_game(settings.game), players, settings.resolved_options(players))
-    except MadangError:  # Its plug-in is gone, and its standings are still worth reading.
-        return []
-
-
 def _grid(board: Board, first: int) -> list[tuple[Standing, list[HeadToHead | None]]]:
     """Neighbours in rank against each other."""
     if not board.through:
@@ -102,18 +96,10 @@ def _grid(board: Board, first: int) -> list[tuple[Standing, list[HeadToHead | No
     return rows
 
 
-def _round(request: PageRequest) -> Response:
-    report = round_report(
-        request.site, request.caller, request.path["ladder"], request.whole_number("round", 0, 2**31 - 1)
-    )
-    return request.render("round.html", **vars(report))
-
-
 def _csv(request: PageRequest) -> Response:
     ladder, board = board_asked(request, request.path["ladder"])
     left_out = () if board.rating == "score" else SCORE_FIELDS
     columns = [field.name for field in ladder_pb2.Standing.DESCRIPTOR.fields if field.name not in left_out]
     rows = [[csv_cell(column, row[column]) for column in columns] for row in map(Standing.row, board.standings)]
-    disposition = f"attachment; filename*=UTF-8''{quote(ladder.name)}.csv"
-    body = write_csv(columns, rows)
-    return Response(body, media_type="text/csv", headers={"content-disposition": disposition})
+    stage = "final" if board.season.final else "ladder"
+    return forms.download(write_csv(columns, rows), f"{ladder.name}-season-{board.season.name}-{stage}.csv")

@@ -2,11 +2,14 @@
 
 const isElement = (node) => node.nodeType === Node.ELEMENT_NODE;
 const isText = (node) => node?.nodeType === Node.TEXT_NODE;
-const kindOf = (element) => `${element.nodeName}#${element.getAttribute("id") ?? ""}`;
+// An option goes by its value, or a choice would change as others come before it.
+const kindOf = (element) => `${element.nodeName}#${element.getAttribute(element.nodeName === "OPTION" ? "value" : "id") ?? ""}`;
 /** A script owns such an element: it is never added, changed or removed here. */
 const isKept = (node) => isElement(node) && node.hasAttribute("data-keep");
 
 export function morph(old, fresh) {
+  // With a new `once`, a second click would count as another form.
+  if (old.matches("input[name=once]") && fresh.matches("input[name=once]")) return;
   if (isKept(old) || old.isEqualNode(fresh)) return;
   copyAttributes(old, fresh);
   const twins = pairChildren(old, fresh);
