@@ -14,6 +14,7 @@ from madang_ladder.contests import entries, ladders
 from madang_ladder.people import accounts
 from madang_ladder.ratings.running import START, after_match
 from madang_ladder.server import SiteSettings, running
+from madang_ladder.site import Caller
 from madang_ladder.store import lookup, schema
 from madang_ladder.store.packing import compress, pack_lineup
 from madang_ladder.store.rounds import end_round, open_round
@@ -74,20 +75,10 @@ def fill(running_ladder, name, game="no-thanks", bots=150, rounds=10, matches_a_
                 site, db, known or accounts.create_user(site, db, owner), NAMES[number % len(NAMES)]
             )
             entries.enter(site, db, status.ladder, entries.unnumbered_version(site, db, bot_id, "connected"))
-        names = {version.id: version.bot for version in lookup.field_of(db, status.season)}
-        row = {"season_id": status.season.id, "start": START, "running": START}
-        db.execute(insert(schema.ratings), [{**row, "version_id": version} for version in names])
-    results = _Results(status, names, dice)
+    results = Results(site, name, dice)
     for left in reversed(range(rounds)):
         site.now.behind = (left + 0.3) * DAY
-        with site.database.write() as db:
-            round_id = open_round(db, status.season, "run", site.now(), matches_a_round)
-            results.store(db, round_id, site.now(), matches_a_round, real=0 if left else REAL_MATCHES)
-            db.execute(update(schema.rounds).where(schema.rounds.c.id == round_id).values(played=matches_a_round))
-            end_round(db, round_id, site.now())
-        site.standings.want(status.season.id, ended_round=round_id)
-        while not _has_history(site, round_id):
-            time.sleep(0.01)
+        results.play_round(matches_a_round, real=0 if left else REAL_MATCHES)
     site.now.behind = 0
     return results.real_ids
 
@@ -97,24 +88,63 @@ def _has_history(site, round_id):
         return db.scalar(select(func.count()).where(schema.history.c.round_id == round_id))
 
 
-class _Results:
-    def __init__(self, status, names, dice):
-        self.status, self.names, self.dice = status, names, dice
+class Results:
+    """Made-up matches in a ladder's newest season."""
+
+    def __init__(self, site, ladder_name, dice=None):
+        self.site, self.dice = site, dice or random.Random(ladder_name)
+        self.status = status = ladders.get_ladder(site, Caller(role="admin"), ladder_name)
+        with site.database.write() as db:
+            self.names = names = {version.id: version.bot for version in lookup.field_of(db, status.season)}
+            rated = select(schema.ratings).filter_by(season_id=status.season.id)
+            if new := names.keys() - {row.version_id for row in db.execute(rated)}:
+                row = {"season_id": status.season.id, "start": START, "running": START}
+                db.execute(insert(schema.ratings), [{**row, "version_id": version} for version in new])
+            rated = db.execute(rated).all()
         self.players = status.ladder.settings.min_players
         self.house = next(version for version, name in names.items() if name == "house/basic")
         self.others = [version for version in names if version != self.house]
-        self.strength = {version: dice.gauss(0, 200) for version in names}
-        self.running = dict.fromkeys(names, START)
-        self.counts = {version: {"matches": 0, "wins": 0} for version in names}
+        self.strength = {version: self.dice.gauss(0, 200) for version in names}
+        self.running = {row.version_id: row.running for row in rated}
+        self.counts = {row.version_id: {"matches": row.matches, "wins": row.wins} for row in rated}
         self.shared = compress(json.dumps(random_record(status.ladder.settings.game, self.players)).encode())
         self.real_ids = []
 
-    def store(self, db, round_id, now, count, real):
+    def play_round(self, matches, real=0):
+        """`matches` is a count, or a list of matches, each as its bots' names from first place to last."""
+        with self.site.database.write() as db:
+            count = matches if isinstance(matches, int) else len(matches)
+            round_id = open_round(db, self.status.season, "run", self.site.now(), count)
+            self._store(db, round_id, matches, real)
+            end_round(db, round_id, self.site.now())
+        self.take_ranks(round_id)
+
+    def play(self, matches, round_id=None):
+        """In a round that is open, or in none."""
+        with self.site.database.write() as db:
+            self._store(db, round_id, matches, 0)
+
+    def take_ranks(self, round_id):
+        self.site.standings.want(self.status.season.id, ended_round=round_id)
+        while not _has_history(self.site, round_id):
+            time.sleep(0.01)
+
+    def _store(self, db, round_id, matches, real):
+        given, ids = None if isinstance(matches, int) else matches, {name: key for key, name in self.names.items()}
+        now, count = self.site.now(), len(given) if given else matches
+        played = schema.rounds.c.played + count
+        db.execute(update(schema.rounds).where(schema.rounds.c.id == round_id).values(played=played))
         rows = {table: [] for table in (schema.matches, schema.records, schema.seats)}
         first = (db.scalar(select(func.max(schema.matches.c.number))) or 0) + 1
         for number in range(first, first + count):
             lineup, match_id = self._lineup(number), f"m{number:09}"
             scores, ranks, record = self._play(lineup, match_id, number >= first + count - real)
+            if given:
+                lineup, scores, ranks = (
+                    [ids[name] for name in given[number - first]],
+                    sorted(scores),
+                    range(1, self.players + 1),
+                )
             after = after_match(self.running, lineup, ranks)
             changes = [after[version] - self.running[version] for version in lineup]
             rows[schema.matches].append(
@@ -128,8 +158,9 @@ class _Results:
                     {"match": number, "seat": seat, "version_id": version, "rank": ranks[seat], "score": scores[seat]}
                     | {"strikes": 0, "forfeited": False, "before": self.running[version], "change": changes[seat]}
                 )
-                self.counts[version]["matches"] += 1
-                self.counts[version]["wins"] += ranks[seat] == 1
+                if version not in lineup[:seat]:
+                    self.counts[version]["matches"] += 1
+                    self.counts[version]["wins"] += ranks[seat] == 1
             self.running.update(after)
         for table, new in rows.items():
             db.execute(insert(table), new)

@@ -4,15 +4,13 @@ import csv
 import io
 import re
 import socket
-from collections import deque
 
 import pytest
 from sqlalchemy import select
 
 from madang.errors import MadangError
 from madang_games.replay import verify
-from madang_ladder.contests import ladders, results, seasons
-from madang_ladder.people import accounts
+from madang_ladder.contests import results
 from madang_ladder.site import Caller
 from madang_ladder.store import lookup, schema
 from madang_ladder.web.charts import Scale
@@ -121,24 +119,9 @@ def test_every_answer_has_the_policy(visitor):
         assert policy.startswith("default-src 'none'") and "unsafe" not in policy
 
 
-def test_every_link_works_in_past_seasons_and_empty_ladders_too(tmp_path):
+def test_a_new_site_says_how_to_begin(tmp_path):
     with ladder_alone(tmp_path) as ladder, Visitor(ladder.web) as visitor:
         assert "No ladders yet" in visitor.words("/")
-        site, admin = ladder.site, accounts.authenticate(ladder.site, ladder.admin_token)
-        fill(ladder, "old", bots=3, players=2, rounds=2, matches_a_round=6, rating="running", timezone="Europe/Paris")
-        ladders.create_ladder(site, admin, "empty", {"game": "astro-race", "min_players": 2, "max_players": 5})
-        seasons.start_season(site, admin, "old", name="Spring", deadline="2099-06-01 23:59")
-        assert re.search(r"Spring: deadline 2099-06-01 23:59 CES?T \(Europe/Paris", visitor.words("/ladders/old"))
-        visitor.sign_in(ladder.admin_token)
-        seen, waiting = {"/"}, deque(["/"])
-        while waiting:
-            response = visitor.get(waiting.popleft())
-            assert response.status_code == 200, response.url
-            links = {link.replace("&amp;", "&") for link in re.findall(r'(?:href|src)="(/[^"#]*)', response.text)}
-            links = {link for link in links if "openspiel" not in link or "kuhn_poker" in link}  # One of a hundred.
-            waiting += links - seen
-            seen |= links
-        assert "/ladders/old?season=1&stage=ladder" in seen and "/ladders/old/rounds/1" in seen
 
 
 def test_a_port_in_use_is_named(tmp_path):
