@@ -76,7 +76,6 @@ class _Tables:
             "practice.html",
             game=table.game,
             options=options,
-            rules=rules_html(table.game),
             person=PERSON,
             csrf=request.csrf,
         )

@@ -20,6 +20,7 @@ async function replay(viewer, game) {
   else viewer.load(match);
   viewer.takeKeys();
   viewer.followAddress();
+  viewer.askForChances(`${url}/chances`);
 }
 
 /** Takes the heading and the result from the page of the finished match. */

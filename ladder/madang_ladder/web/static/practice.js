@@ -127,7 +127,7 @@ async function start() {
   if (first.resumed) viewer.go(Infinity);
   else viewer.toggle();
   // On a small screen, the board needs the room more than the page's heading does.
-  if (matchMedia("(max-width: 40rem)").matches) root.scrollIntoView();
+  if (matchMedia("(max-width: 40rem)").matches) root.querySelector(".board").scrollIntoView();
   if (!state.actions.length && !state.over) goOn(null);
 }
 
