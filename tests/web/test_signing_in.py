@@ -5,6 +5,7 @@ import pytest
 from madang_ladder.contests import ladders
 from madang_ladder.people import accounts, sessions
 from madang_ladder.site import Caller
+from madang_ladder.web import repeats
 from madang_ladder.web.app import make_app
 from madang_ladder.web.page_request import Web
 from tests.web.filled import DAY, ladder_alone
@@ -162,3 +163,31 @@ def test_a_private_site_shows_nothing_until_one_signs_in(tmp_path):
 def test_links_go_by_the_public_address(tmp_path):
     with ladder_alone(tmp_path, public_url="https://madang.example/") as ladder:
         assert sessions.sign_in_link(ladder.site, admin_of(ladder)).startswith("https://madang.example/sign-in?link=")
+
+
+def test_a_form_that_is_sent_again_gets_its_first_answer_and_cookie_until_the_browser_signs_out(ladder, visitor):
+    secret = sessions.sign_in_link(ladder.site, admin_of(ladder)).partition("=")[2]
+    form = {"csrf": visitor.csrf(), "once": "1", "link": secret}
+    before = dict(visitor.cookies)
+    first = visitor.post("/sign-in", data=form)
+    visitor.cookies = before  # The answer is lost.
+    assert visitor.post("/sign-in", data=form).headers["set-cookie"] == first.headers["set-cookie"]
+    assert signed_in(visitor)
+    with Visitor(ladder.web) as other:
+        assert "has been used" in words_of(other.send_form("/sign-in", once="1", link=secret))
+    visitor.send_form("/sign-out")
+    assert "has been used" in words_of(visitor.post("/sign-in", data=form))
+
+
+def test_a_form_that_acts_for_a_user_needs_the_token_of_this_session(ladder, visitor):
+    earlier = visitor.csrf()
+    visitor.sign_in(add_user(ladder))
+    for path in "/account/token", "/account/withdraw", "/join", "/login":
+        assert visitor.post(path, data={"csrf": earlier}).status_code == 403, path
+
+
+def test_the_site_remembers_only_so_many_answers(ladder, visitor, monkeypatch):
+    monkeypatch.setattr(repeats, "MAX_KEPT", 3)
+    table = {"game": "no-thanks", "players": 2, "house": "basic"}
+    places = [visitor.send_form("/play", once=once, **table).headers["location"] for once in "aabcda"]
+    assert places[0] == places[1] and len(set(places)) == 5
