@@ -1,4 +1,4 @@
-"""Tiny games, one of each kind. Every seat names a number once, and all at the same time."""
+"""Tiny games, one of each kind. In most, every seat names a number once, and all at the same time."""
 
 import os
 
@@ -61,6 +61,35 @@ class Say(Pick):
 
     def scores(self):
         return [len(pick) for pick in self.picks or [""] * self.players]
+
+
+class Relay(State):
+    """Twenty moves in turn. Only the eighth counts: it scores its number for seat 1, against 1.5 for seat 0."""
+
+    def __init__(self, players, options, chance):
+        super().__init__(players, options, chance)
+        self.moves = []
+
+    def to_act(self):
+        return [len(self.moves) % self.players] if len(self.moves) < 20 else []
+
+    def legal_actions(self, seat):
+        return ["0", "1", "2", "3"]
+
+    def fallback(self, seat):
+        return "0"
+
+    def play(self, actions):
+        self.moves += actions.values()
+
+    def observe(self, seat):
+        return {"moves": list(self.moves)}
+
+    def scores(self):
+        return [1.5, int(self.moves[7]) if self.moves[7:] else 0, 0, 0][: self.players]
+
+    def redeal(self, seat, chance):
+        return self.copy()
 
 
 def game_of(state=Pick, game_id="pick", **fields):

@@ -3,6 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from madang_ladder.web.offline import render
 from tests.support.toolchains import require
 
 QUIET = [
@@ -40,3 +41,16 @@ def page(browser):
     context.close()
     assert faults == []
     assert len({tuple(url.split("/")[:3]) for url in urls if not url.startswith("data:")}) == 1
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    """Opens a record's offline file."""
+
+    def show(record, address="", **more):
+        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
+        path.write_text(render(record, **more), encoding="utf-8")
+        page.goto(path.as_uri() + address)
+        expect(page.locator(".board > *")).to_be_visible()
+
+    return show

@@ -15,6 +15,9 @@ class Offer:
 
 def plug_in(monkeypatch, game_id, like="kuhn-poker", **changes):
     """Each test names its own game, since games that were found once are remembered."""
-    game = replace(example(like), id=game_id, **changes)
-    monkeypatch.setitem(registry.entry_points_by_game("madang.games"), game_id, [Offer(game)])
+    return offer(monkeypatch, replace(example(like), id=game_id, **changes))
+
+
+def offer(monkeypatch, game):
+    monkeypatch.setitem(registry.entry_points_by_game("madang.games"), game.id, [Offer(game)])
     return game

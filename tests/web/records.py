@@ -6,6 +6,8 @@ from itertools import accumulate
 from madang_games import find_game
 from madang_games.chance import commitment, seed_from_text
 from madang_games.match import Match
+from madang_games.record import ClockRules, Spec
+from madang_games.turns import SeatState, make_record
 
 BOTS = [
     "ada/greedy", "민준/호랑이", "house/basic", "grace/counter", "linus/bold", "mei/patient",
@@ -74,6 +76,29 @@ def random_record(game_id, players=4, preset=None, options=None, number=0, bots=
         "decisions": match.decisions,
         **more,
     }
+
+
+def scripted_record(game_id, players, choose, options=None, number=0):
+    """`choose(match, seat)` gives each action, or None to be late. Three strikes forfeit."""
+    game, seed = find_game(game_id), seed_from_text("web", number)
+    options = game.resolve(players, options)
+    spec = Spec(id="k3f9x2m7qa", game=game_id, options=options, seed=seed, clock=ClockRules(), bots=BOTS[:players])
+    match = Match(game, players, options, seed)
+    seats = [SeatState(spec, match, seat) for seat in range(players)]
+
+    def decide(seat):
+        if seat.forfeited_at is not None:
+            return seat.decision(match.state.fallback(seat.number), 0, "forfeit")
+        if action := choose(match, seat.number):
+            return seat.decision(action, 0)
+        seat.strikes += 1
+        if seat.strikes == spec.clock.strikes:
+            seat.forfeited_at = len(match.decisions)
+        return seat.decision(match.state.fallback(seat.number), 0, "late")
+
+    while match.choices:
+        match.play([decide(seats[seat]) for seat in match.choices])
+    return make_record(spec, match, seats, "2026-03-14T09:26:53+00:00")
 
 
 def patched(old, patch):

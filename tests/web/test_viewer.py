@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 
 from madang_games import find_game
 from madang_games.replay import replay
-from madang_ladder.web.offline import render
 from tests.web.plug_ins import plug_in
 from tests.web.records import random_record
 
@@ -23,17 +22,6 @@ EVERY_STEP = """() => {
   }
   return boards;
 }"""
-
-
-@pytest.fixture
-def show(page, tmp_path):
-    def show(record, address=""):
-        path = tmp_path / f"{len(list(tmp_path.iterdir()))}.html"
-        path.write_text(render(record), encoding="utf-8")
-        page.goto(path.as_uri() + address)
-        expect(page.locator(".board > *")).to_be_visible()
-
-    return show
 
 
 def texts(page, selector):
