@@ -32,7 +32,10 @@ class TurnText:
             {
                 game.title: [game.summary],
                 "Rules": [game.rules.strip()],
-                "Options": [f"- {option.name}={options[option.name]}: {option.help}" for option in game.options],
+                "Options": [
+                    f"- {option.name}={options.get(option.name, option.default)}: {option.help}"
+                    for option in game.options
+                ],
                 "Seats": seats,
             }
         )
