@@ -28,7 +28,7 @@ class Chance:
     def shuffled(self, items: Iterable[T], label: str) -> list[T]:
         """Fisher-Yates, from the last place down."""
         result = list(items)
-        words = self._words(label)
+        words = self.words(label)
         for last in range(len(result) - 1, 0, -1):
             other = _below(last + 1, words)
             result[last], result[other] = result[other], result[last]
@@ -38,19 +38,19 @@ class Chance:
         """One of 0 to `bound` - 1, for a bound up to 2**32."""
         if not 0 < bound <= _WORD:
             raise ValueError(f"The bound must be from 1 to 2**32, not {bound}")
-        return _below(bound, self._words(label))
+        return _below(bound, self.words(label))
 
     def weighted(self, weights: Sequence[float], label: str) -> int:
         """An index of `weights`, each as likely as its share of their sum. A weight of 0 is never drawn."""
         totals = list(accumulate(weights))
         if not totals or min(weights) < 0 or not 0 < totals[-1] < math.inf:
             raise ValueError("The weights must be finite numbers from 0, and not all 0")
-        words = self._words(label)
+        words = self.words(label)
         fraction = (next(words) << 21 | next(words) >> 11) / 2**53
         last_possible = bisect_left(totals, totals[-1])
         return bisect_right(totals, fraction * totals[-1], hi=last_possible)
 
-    def _words(self, label: str) -> Iterator[int]:
+    def words(self, label: str) -> Iterator[int]:
         """SHAKE-256 of "madang chance", the seed and the label, read as big-endian 32-bit numbers."""
         stream = hashlib.shake_256(b"madang chance" + self.seed + label.encode())
         read, count = 0, 64

@@ -1,9 +1,11 @@
 """Pairs of matches between quick bots, played by the real referee within this process."""
 
-from madang import Bot
+import re
+
+from madang import Bot, observation
 from madang_arena import system
 from madang_arena.clock import ArenaTime
-from madang_arena.lab.judge import Judge, Pair
+from madang_arena.lab.judge import NEW, OLD, Judge, Pair, seating
 from madang_arena.referee import play_match
 from madang_arena.seats.in_process import InProcessSeat
 from madang_games import find_game
@@ -35,20 +37,52 @@ def doubter(extra):
     return Doubter
 
 
-def pairs(game, new, old, opponents, deals, seed, options=None):
+def holder(total):
+    """For OpenSpiel's Pig: rolls until this turn has brought that many points."""
+
+    class Holder(Bot):
+        def play(self, turn):
+            brought = int(re.search(r"Turn total: (\d+)", observation(turn)["text"])[1])
+            return "stop" if brought >= total else "roll"
+
+    return Holder
+
+
+def caller(slack):
+    """For Liar's Dice: calls a bid that is `slack` dice above what it expects, or else makes the likeliest bid."""
+
+    class Caller(Bot):
+        def play(self, turn):
+            view = observation(turn)
+            unseen = sum(view["counts"]) - len(view["dice"])
+
+            def excess(count, face):
+                return int(count) - view["dice"].count(int(face)) - unseen / 6
+
+            bids = [action for action in turn.legal_actions if action != "liar"]
+            if not bids or (view["bids"] and excess(view["bids"][-1]["count"], view["bids"][-1]["face"]) > slack):
+                return "liar"
+            return min(bids, key=lambda bid: excess(*bid.split()[1:]))
+
+    return Caller
+
+
+def pairs(game, new, old, opponents, deals, seed, options=None, same_table=False):
     players, time = len(opponents) + 1, ArenaTime()
     options = find_game(game).resolve(players, options)
 
-    async def play(bot, number):
-        bots = [bot, *opponents]
-        seats = [InProcessSeat(bots[(seat - number) % players]) for seat in range(players)]
+    async def play(bot, number, other_seat):
+        bots = [new, old, *opponents]
+        seats = [InProcessSeat(bots[index]) for index in seating(players, number % players, bot, other_seat)]
         dealt, clock = seed_from_text(seed, number), ClockRules(move_ms=600_000)
         spec = Spec(id="match", game=game, options=options, seed=dealt, clock=clock, bots=["bot"] * players)
         return (await play_match(spec, seats, time)).record
 
     with system.runner() as loop:
         for number in range(deals):
-            yield Pair(number, number % players, loop.run(play(new, number)), loop.run(play(old, number)))
+            other_seat = (number + 1 + number // players % (players - 1)) % players if same_table else None
+            records = (loop.run(play(bot, number, other_seat)) for bot in (NEW, OLD))
+            yield Pair(number, number % players, *records, other_seat)
 
 
 def waverer(dice):
@@ -66,9 +100,9 @@ def waverer(dice):
     return Waverer
 
 
-def judged(readings, margin, weights, error=0.05):
+def judged(readings, margin, weights, error=0.05, direct=0.0):
     """The standing at which a comparison of these readings stops."""
-    judge = Judge(margin, error, weights)
+    judge = Judge(margin, error, weights, direct=direct)
     for reading in readings:
         judge.add(reading)
         if judge.standing.verdict != "undecided":

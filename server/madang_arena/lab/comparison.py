@@ -5,9 +5,12 @@ from contextlib import closing
 
 from madang_arena.lab.judge import NEW, OLD, Judge, Pair, Standing, read
 from madang_arena.lab.pairing import Pairing, Setup
+from madang_arena.lab.playout_luck import PlayoutLuck
+from madang_arena.lab.playout_terms import PlayoutTerms
 from madang_arena.lab.score_judge import ScoreJudge, ScoreStanding
 from madang_arena.referee import Outcome
 from madang_arena.series import Plan, play_series
+from madang_games import find_game
 from madang_games.chance import seed_from_text
 from madang_games.record import exact_score
 from madang_house.luck import luck_model
@@ -33,7 +36,11 @@ class Comparison:
             self._judge = ScoreJudge(setup.margin, setup.error, pairing.kind.good_score == "low")
         else:
             margin = _USUAL_MARGIN_ELO if setup.margin is None else setup.margin
-            self._judge = Judge(margin, setup.error, self._model.weights, pairing.share)
+            direct = 1 / (setup.players - 1) if setup.same_table else 0
+            self._judge = Judge(margin, setup.error, self._model.weights, pairing.share, direct)
+        has_own_terms = self._model.weights and not pairing.by_score
+        terms = PlayoutTerms(find_game(setup.game), pairing.kind)
+        self.playouts = PlayoutLuck(terms, setup.jobs, False if has_own_terms else setup.playouts)
 
     @property
     def standing(self) -> Standing | ScoreStanding:
@@ -45,7 +52,8 @@ class Comparison:
         with closing(play_series(setup.game, self.pairing.bots, self._plans(), setup.jobs)) as outcomes:
             for number in range(setup.max_matches // 2):
                 played = {bot: self._checked(next(outcomes), number, bot) for bot in self.pairing.order(number)}
-                pair = Pair(number, number % setup.players, played[NEW].record, played[OLD].record)
+                new, old = played[NEW].record, played[OLD].record
+                pair = Pair(number, number % setup.players, new, old, self.pairing.other_seat(number))
                 if any(seat["strikes"] for record in (pair.new, pair.old) for seat in record["seats"]):
                     self.left_out += 1
                 else:
@@ -67,9 +75,11 @@ class Comparison:
 
     def _add(self, pair: Pair) -> None:
         if isinstance(self._judge, ScoreJudge):
-            self._judge.add(pair)
+            new, old = self._judge.scores(pair)
+            self._judge.add(pair, self.playouts.luck_in(pair, new - old))
         else:
-            self._judge.add(read(pair, self._model))
+            reading = read(pair, self._model)
+            self._judge.add(reading, self.playouts.luck_in(pair, reading.new - reading.old))
         if pair.parting is not None:
             self.parted += 1
             self.widest = sorted([*self.widest, pair], key=_width, reverse=True)[: self._keep]

@@ -1,11 +1,12 @@
 """Turns pairs of matches on the same deals into a verdict and an Elo difference. It plays nothing itself."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
+from scipy.optimize import brentq
 
 from madang.errors import UsageError
 from madang_arena.lab.luck import Weights
@@ -19,6 +20,9 @@ FAIR_RESULTS = (0.2, 0.8)
 
 _PER_ELO = math.log(10) / 400
 _MAX_ODDS = 1000
+_MAX_ELO = 2400
+
+Measure = TypeVar("Measure", float, Floats)
 
 
 class Pair(NamedTuple):
@@ -28,6 +32,15 @@ class Pair(NamedTuple):
     seat: int
     new: Record
     old: Record
+    other_seat: int | None = None
+    """Where the two share a table: the seat of OLD in `new`, and of NEW in `old`."""
+
+    def means(self, measure: Callable[[Record, int], Measure]) -> tuple[Measure, Measure]:
+        """The mean of `measure(record, seat)` over NEW's seats, and over OLD's."""
+        new, old = measure(self.new, self.seat), measure(self.old, self.seat)
+        if self.other_seat is None:
+            return new, old
+        return (new + measure(self.old, self.other_seat)) / 2, (old + measure(self.new, self.other_seat)) / 2
 
     @property
     def parting(self) -> int | None:
@@ -45,22 +58,28 @@ class Reading(NamedTuple):
     """NEW's terms less OLD's."""
 
 
-def seating(players: int, seat: int, bot: int) -> list[int]:
-    """By seat, who takes it: NEW or OLD, and the opponents from 2, round the table from there."""
-    return [bot if place == seat else 1 + (place - seat) % players for place in range(players)]
+def seating(players: int, seat: int, bot: int, other_seat: int | None = None) -> list[int]:
+    """By seat, who takes it: NEW or OLD, and the opponents from 2, round the table from there.
+
+    In `other_seat`, the other of NEW and OLD replaces the opponent.
+    """
+    tested = {seat: bot, other_seat: OLD if bot == NEW else NEW}
+    return [tested.get(place, 1 + (place - seat) % players) for place in range(players)]
 
 
 def read(pair: Pair, model: LuckModel) -> Reading:
     """Until the two matches part, their luck is the same."""
     luck = np.zeros(len(model.weights))
     if (since := pair.parting) is not None:
-        new, old = (
-            model.terms(record, pair.seat, seating(model.players, pair.seat, bot), since)
-            for bot, record in ((NEW, pair.new), (OLD, pair.old))
-        )
+
+        def terms(record: Record, seat: int) -> Floats:
+            bots = seating(model.players, pair.seat, NEW if record is pair.new else OLD, pair.other_seat)
+            return model.terms(record, seat, bots, since)
+
+        new, old = pair.means(terms)
         model.learn()
         luck = new - old
-    return Reading(result(pair.new, pair.seat), result(pair.old, pair.seat), luck)
+    return Reading(*pair.means(result), luck)
 
 
 def check_error(error: float) -> None:
@@ -80,6 +99,8 @@ class Standing:
     """Of both bots, summed."""
     share: float = 1.0
     """The bot's share of its side's seats. A side is as strong as the mean of its bots."""
+    direct: float = 0.0
+    """The share of each bot's rivals that is the other bot. It is 0 unless the two share a table."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.margin <= 200:
@@ -104,26 +125,34 @@ class Standing:
 
     def elo_of(self, gain: float) -> float:
         """The Elo difference of two bots whose mean results against these opponents differ by `gain`."""
+        if self.direct:
+            gain = min(max(gain, self.gain_of(-_MAX_ELO)), self.gain_of(_MAX_ELO))
+            return float(brentq(lambda elo: self.gain_of(elo) - gain, -_MAX_ELO, _MAX_ELO)) if gain else 0.0
         return (_log_odds(self._level + gain / 2) - _log_odds(self._level - gain / 2)) / _PER_ELO / self.share
 
     def gain_of(self, elo: float) -> float:
-        """The inverse of `elo_of`: the root of a quadratic."""
+        """The inverse of `elo_of`. Against the opponents it is the root of a quadratic."""
         slope, spread = math.tanh(self.share * elo * _PER_ELO / 2), 4 * self._level * (1 - self._level)
-        return slope * spread / (1 + math.sqrt(1 - slope**2 * spread))
+        against_opponents = slope * spread / (1 + math.sqrt(1 - slope**2 * spread))
+        return (1 - self.direct) * against_opponents + self.direct * slope
 
     @property
     def _level(self) -> float:
-        return min(max(self.mean_result, FAIR_RESULTS[0]), FAIR_RESULTS[1])
+        """The mean result of the two against the opponents alone. Between themselves they share one point."""
+        level = (self.mean_result - self.direct / 2) / (1 - self.direct) if self.direct < 1 else 0.5
+        return min(max(level, FAIR_RESULTS[0]), FAIR_RESULTS[1])
 
 
 class Judge:
-    def __init__(self, margin: float, error: float, weights: Sequence[float], share: float = 1.0) -> None:
-        self.standing = Standing(margin, error, share=share)
+    def __init__(
+        self, margin: float, error: float, weights: Sequence[float], share: float = 1.0, direct: float = 0.0
+    ) -> None:
+        self.standing = Standing(margin, error, share=share, direct=direct)
         self._weights = Weights(weights)
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: Reading, more_luck: float = 0.0) -> None:
         was = self.standing
-        sample = was.sample.add(self._weights.without_luck(reading.new - reading.old, reading.luck))
+        sample = was.sample.add(self._weights.without_luck(reading.new - reading.old, reading.luck) - more_luck)
         self.standing = replace(was, sample=sample, results=was.results + reading.new + reading.old)
 
 

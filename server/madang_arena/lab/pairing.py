@@ -38,6 +38,10 @@ class Setup:
     """A game without rivals is always compared by score."""
     copies: bool = False
     """Whether copies of NEW and OLD take their partners' seats."""
+    same_table: bool = False
+    """Whether NEW and OLD play in the same match, and then again in each other's seats."""
+    playouts: bool | None = False
+    """Whether a game with no luck terms of its own gets them from play-outs. None: if that saves time."""
 
     @property
     def players(self) -> int:
@@ -61,11 +65,14 @@ class Pairing:
         self.by_score = setup.by_score or not kind.has_rivals
         if self.by_score and kind.good_score == "neither":
             raise UsageError(f"With these options, rank does not follow score in {setup.game}. Compare by Elo.")
+        if setup.same_table and (self.by_score or kind.has_partners):
+            raise UsageError("--same-table compares by Elo, in a game where each seat plays for itself. Leave it out.")
         self.share = 1 if setup.copies else fmean(1 / kind.teams.count(team) for team in kind.teams)
         """The tested bot's share of its side's seats."""
         # OLD meets its own copies of the opponents, so that no process sees a deal twice.
         self.bots = [*setup.bots, *setup.bots[2:]]
         self.bots += [setup.bots[bot] for bot in (NEW, OLD) for _ in range(setup.players - 1)] * setup.copies
+        self.bots += [setup.bots[NEW], setup.bots[OLD]] * setup.same_table
         self._late: Counter[int] = Counter()
 
     def order(self, number: int) -> tuple[int, int]:
@@ -81,19 +88,27 @@ class Pairing:
         )
         return Plan(spec, self._processes(number, bot))
 
+    def other_seat(self, number: int) -> int | None:
+        """At the same table, the second of the two seats. It goes round, so that each opponent sits out in turn."""
+        players = self.setup.players
+        return (number + 1 + number // players % (players - 1)) % players if self.setup.same_table else None
+
     def seating(self, number: int, bot: int) -> list[int]:
         """By seat, the index of its bot in the setup."""
         teams, seat = self.kind.teams, number % self.setup.players
-        seated = zip(seating(len(teams), seat, bot), teams, strict=True)
+        seated = zip(seating(len(teams), seat, bot, self.other_seat(number)), teams, strict=True)
         return [bot if self.setup.copies and team == teams[seat] else index for index, team in seated]
 
     def _processes(self, number: int, bot: int) -> list[int]:
         """By seat, the index of its bot in `bots`. Each copy is a bot of its own there, so none sees two hands."""
         players = self.setup.players
+        if self.setup.same_table:
+            seated = self.seating(number, bot)
+            return [index + bot * (2 * players if index <= OLD else players - 1) for index in seated]
         places = zip(seating(players, number % players, bot), self.seating(number, bot), strict=True)
         return [
-            place if place <= OLD else place + (bot if seated > OLD else 2 + bot) * (players - 1)
-            for place, seated in places
+            place if place <= OLD else place + (bot if index > OLD else 2 + bot) * (players - 1)
+            for place, index in places
         ]
 
     def check(self, outcome: Outcome, number: int, tested: int) -> None:

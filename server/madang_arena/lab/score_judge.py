@@ -48,15 +48,19 @@ class ScoreJudge:
         self._first: list[float] = []
         self._lowest, self._highest = math.inf, -math.inf
 
-    def add(self, pair: Pair) -> None:
-        new, old = (self._sign * side_score(record, pair.seat) for record in (pair.new, pair.old))
+    def scores(self, pair: Pair) -> tuple[float, float]:
+        """NEW's score and OLD's, turned so that higher is better."""
+        return pair.means(lambda record, seat: self._sign * side_score(record, seat))
+
+    def add(self, pair: Pair, luck: float = 0.0) -> None:
+        new, old = self.scores(pair)
         self._lowest, self._highest = min(self._lowest, new, old), max(self._highest, new, old)
         margin, sample = self.standing.margin, self.standing.sample
         if not self._has_margin and sample.count < FIRST_DEALS:
             self._first += [new, old]
             deviation = pstdev(self._first) or 1
             margin = float(f"{_MARGIN_IN_DEVIATIONS * deviation:.2g}")
-        sample = replace(sample.add(new - old), span=max(self._highest - self._lowest, margin))
+        sample = replace(sample.add(new - old - luck), span=max(self._highest - self._lowest, margin))
         self.standing = replace(self.standing, margin=margin, sample=sample)
 
 

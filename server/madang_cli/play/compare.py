@@ -23,6 +23,16 @@ def compare(
     option: flags.GameOptions = None,
     rating: flags.Rating = "elo",
     partners: flags.Partners = "mixed",
+    same_table: Annotated[
+        bool, typer.Option("--same-table", help="Seat NEW and OLD in the same matches. It needs far fewer of them.")
+    ] = False,
+    playouts: Annotated[
+        bool | None,
+        typer.Option(
+            help="In a game with no model of its luck, estimate the luck from random play-outs.",
+            show_default="if it saves time, and there is no --seed",
+        ),
+    ] = None,
     margin: Annotated[
         float | None,
         typer.Option(
@@ -45,6 +55,7 @@ def compare(
     """Find out whether NEW is stronger than OLD, in as few matches as it takes."""
     import secrets
 
+    from madang.errors import UsageError
     from madang_arena import system
     from madang_arena.entrants import load_bot
     from madang_arena.lab.pairing import Setup, opponents
@@ -53,6 +64,10 @@ def compare(
     from madang_games import find_game
 
     texts = [new, old, *opponents(find_game(game), players, against or [])]
+    if same_table and against and len(texts) - 1 == 2:
+        raise UsageError("With --same-table, NEW and OLD fill both seats. Leave out --against, or add --players.")
+    if playouts is None and seed is not None:
+        playouts = False  # A seed gives one result, which a choice made by the clock would not.
     options = find_game(game).resolve(len(texts) - 1, flags.game_options(option), preset)
     rules = clock.rules()
     system.stop_as_on_ctrl_c()
@@ -69,5 +84,7 @@ def compare(
         jobs=min(max_matches, jobs or system.cores()),
         by_score=rating == "score",
         copies=partners == "copies",
+        same_table=same_table,
+        playouts=playouts,
     )
     run_comparison(setup, texts, save, save_deals, json)

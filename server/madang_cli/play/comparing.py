@@ -27,7 +27,12 @@ def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: 
     comparison = Comparison(setup, keep if save else 0)
     if save:
         _save_records(save, [])  # A folder that cannot be written should not come to light after an hour of play.
-    note(f"{texts[0]} (NEW) and {texts[1]} (OLD) each play {setup.game}{company(comparison.pairing, texts)}.")
+    both = f"{texts[0]} (NEW) and {texts[1]} (OLD)"
+    if setup.same_table:
+        others = f", with {', '.join(dict.fromkeys(texts[2:]))}" * (setup.players > 2)
+        note(f"{both} play {setup.game} at the same table{others}.")
+    else:
+        note(f"{both} each play {setup.game}{company(comparison.pairing, texts)}.")
     try:
         with stoppable("Comparing", None) as work:
 
@@ -84,6 +89,7 @@ def _fields(comparison: Comparison, interrupted: bool) -> dict[str, object]:
         "deals": standing.sample.count,
         "deals_differing": comparison.parted,
         "deals_left_out": comparison.left_out,
+        "playouts": comparison.playouts.is_used,
         "seed": comparison.setup.seed,
         "interrupted": interrupted,
     }
@@ -106,7 +112,8 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
         middle, low, high = standing.elo
         say(f"Elo difference: {middle:+.1f} ({interval} {low:+.1f} to {high:+.1f})")
     say(f"Matches: {comparison.matches:,}. The two played differently on {comparison.parted:,} of {deals:,} deals.")
-    note(f"To play the same deals again: --seed {typed(comparison.setup.seed)}")
+    playouts = " --playouts" * comparison.playouts.is_used
+    note(f"To play the same deals again: --seed {typed(comparison.setup.seed)}{playouts}")
     if comparison.left_out:
         note(f"Deals left out for a late move: {comparison.left_out}.", "yellow")
     if (
