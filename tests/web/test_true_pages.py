@@ -107,6 +107,7 @@ def test_a_bot_that_is_out_is_marked_and_does_not_lead(page, past):
     page.goto(f"{past.web}/ladders/{LADDER}/rounds/2")
     expect(page.locator(".figures > div").first).to_have_text(f"Was first{past.disqualified} disqualified")
     expect(page.locator("#ranks tr", has_text=past.withdrawn)).to_contain_text("withdrawn")
+    expect(page.locator("#ranks")).to_contain_text("before a disqualification still count")
     page.locator(".figures .bot").first.click()
     expect(page.get_by_role("heading", level=1)).to_contain_text("disqualified")
     expect(page.locator(".figures")).to_contain_text(re.compile(r"Matches[1-9]\d* no longer rated"))
@@ -244,7 +245,7 @@ def test_a_bots_numbers_are_labelled_and_agree(page, past):
         entries.enter(past.site, db, results.status.ladder, newer)
     page.goto(f"{past.web}/bots/{ADA}?ladder=numbers")
     expect(page.locator(".figures")).to_contain_text("Matches0 by this version; 27 by all")
-    expect(page.locator("#matches li").first).to_contain_text(re.compile(r"points? · running Elo \D?\d"))
+    expect(page.locator("#matches li").first).to_contain_text(re.compile(r"points? running Elo \D?\d"))
     expect(page.locator("#opponents tr", has_text=HOUSE).locator("td").last).to_have_text("27")
 
 

@@ -89,6 +89,15 @@ def list_ladders(site: Site, caller: Caller, role: str = "") -> list[LadderStatu
         return [_status(site, db, ladder) for ladder in access.all_ladders(db, caller, role)]
 
 
+def list_open_first(site: Site, caller: Caller) -> list[LadderStatus]:
+    """Those that the caller sees. The first is one that the caller can enter, if there is any."""
+
+    def barriers(status: LadderStatus) -> tuple[bool, bool]:
+        return status.season.final or status.season.closed_at is not None, not caller.may_enter(status.ladder.course)
+
+    return sorted(list_ladders(site, caller), key=barriers)
+
+
 def get_ladder(site: Site, caller: Caller, name: str) -> LadderStatus:
     with site.database.read() as db:
         return _status(site, db, access.find_ladder(db, caller, name))

@@ -16,7 +16,7 @@ from madang_kits.samples import Sample, sample_of
 from madang_kits.starters import KITS, starter
 from madang_kits.wheels import package_of, wheels_of
 from madang_ladder.contests.games import get_game
-from madang_ladder.contests.ladders import list_ladders
+from madang_ladder.contests.ladders import list_open_first
 from madang_ladder.errors import NotFoundError, not_found
 from madang_ladder.game_threads import GameFailedError, GameThreads
 from madang_ladder.ladder_settings import MAX_SEATS
@@ -80,7 +80,7 @@ def _page(request: PageRequest, game: Game, sample: Sample | None) -> Response:
     if request.caller.role:  # Only users may download it.
         with suppress(MadangError):
             wheels = wheels_of(game.id)
-    ladders = [status.ladder for status in list_ladders(request.site, request.caller)]
+    ladders = [status.ladder for status in list_open_first(request.site, request.caller)]
     return request.render(
         "game.html",
         game=game,
