@@ -235,12 +235,18 @@ class Game:
             if name not in known:
                 raise _unknown_option(self.id, name, known)
             values[name] = known[name].parse(str(text))
-        for option in sorted(self.options, key=lambda option: isinstance(option, Number)):
-            values.setdefault(option.name, option.default_for(players, values))
+        values = self.with_defaults(players, values)
         if self.check:
             self.check(players, values)
         unchanged = [name for name in self.added_options if values[name] == known[name].default_for(players, values)]
-        return {name: values[name] for name in known if name not in unchanged}
+        return {name: value for name, value in values.items() if name not in unchanged}
+
+    def with_defaults(self, players: int, options: Options) -> dict[str, str]:
+        """The given values, and the default of every other option. Nothing is checked."""
+        values = dict(options)
+        for option in sorted(self.options, key=lambda option: isinstance(option, Number)):
+            values.setdefault(option.name, option.default_for(players, values))
+        return {option.name: values[option.name] for option in self.options}
 
     def start(self, players: int, options: Options, seed: bytes) -> State:
         """A new match under resolved options."""

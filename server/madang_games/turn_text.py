@@ -28,14 +28,12 @@ class TurnText:
         seats += [
             f"{name} has the role {role}." for name, role in zip(self._names, start.get("roles", ()), strict=False)
         ]
+        options = game.with_defaults(players, options)
         self.rules = _sections(
             {
                 game.title: [game.summary],
                 "Rules": [game.rules.strip()],
-                "Options": [
-                    f"- {option.name}={options.get(option.name, option.default)}: {option.help}"
-                    for option in game.options
-                ],
+                "Options": [f"- {option.name}={options[option.name]}: {option.help}" for option in game.options],
                 "Seats": seats,
             }
         )

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
-from madang_games import Game, Number, Options, View
+from madang_games import Game, Options, View
 from madang_games.chance import SEED_BYTES
 from madang_games.game import forced_action
 from madang_games.kind import Kind, game_kind
@@ -166,7 +166,7 @@ def heading(game: Game, options: Mapping[str, str], bots: Sequence[str]) -> View
 
 
 def _guide(game: Game, kind: Kind, options: Options) -> View:
-    defaults = _defaults(game, len(kind.teams))
+    defaults = game.with_defaults(len(kind.teams), {})
     return {
         "goal": goal(game, kind, options),
         "summary": game.summary,
@@ -177,14 +177,6 @@ def _guide(game: Game, kind: Kind, options: Options) -> View:
             if one.name in options
         ],
     }
-
-
-def _defaults(game: Game, players: int) -> dict[str, str]:
-    """Not by `Game.resolve`, since a game may refuse its defaults for this number of players."""
-    values: dict[str, str] = {}
-    for option in sorted(game.options, key=lambda option: isinstance(option, Number)):
-        values[option.name] = option.default_for(players, values)
-    return values
 
 
 def _ranks_low_first(game: Game, options: Mapping[str, str], players: int) -> bool:
@@ -243,7 +235,7 @@ def whole_replay(record: Record, seat: int | None = None) -> View:
 
 def changed_options(game: Game, players: int, options: Mapping[str, str]) -> list[str]:
     """The options in few words: a preset's name if they are one, else those that are not the defaults."""
-    defaults = _defaults(game, players)
+    defaults = game.with_defaults(players, {})
     changed = {name: value for name, value in options.items() if defaults.get(name) != value}
     for name, preset in game.presets.items():
         if changed and changed == {key: value for key, value in preset.items() if defaults.get(key) != value}:

@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from madang_arena.entrants import bot_name
@@ -73,7 +72,7 @@ def _fields(study: Study, figures: Figures, interrupted: bool) -> dict[str, obje
     return {
         "name": variant.name,
         "preset": variant.preset,
-        "options": replace(setup.game, check=None, added_options=()).resolve(setup.players, variant.options),
+        "options": setup.game.with_defaults(setup.players, variant.options),
         "matches": figures.matches,
         "seats": seats,
         "seats_differ": figures.uneven,

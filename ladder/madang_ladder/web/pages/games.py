@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from madang.errors import MadangError, UsageError
-from madang_games import Game, Options
+from madang_games import Game
 from madang_games.replay import rules_of
 from madang_house import house_names
 from madang_kits.folders import zipped
@@ -70,11 +70,6 @@ class _Pages:
             raise
 
 
-def _defaults(game: Game, resolved: Options) -> Options:
-    added = [option for option in game.options if option.name in game.added_options]
-    return {**{option.name: option.default_for(game.players[0], resolved) for option in added}, **resolved}
-
-
 def _page(request: PageRequest, game: Game, sample: Sample | None) -> Response:
     wheels = []
     if request.caller.role:  # Only users may download it.
@@ -86,7 +81,7 @@ def _page(request: PageRequest, game: Game, sample: Sample | None) -> Response:
         game=game,
         rules=rules_html(game),
         picture=picture(game),
-        defaults=_defaults(game, sample.turn["options"]) if sample else {},
+        defaults=game.with_defaults(game.players[0], sample.turn["options"]) if sample else {},
         sample=sample,
         kits=KITS,
         is_plug_in=package_of(game.id) is not None,
