@@ -3,6 +3,22 @@
 import math
 from typing import Any, NamedTuple
 
+FIELDS = (
+    "rank",
+    "bot",
+    "elo",
+    "low",
+    "high",
+    "running_elo",
+    "matches",
+    "best_rank",
+    "worst_rank",
+    "provisional",
+    "version",
+    "kind",
+)
+"""Of a standing, in JSON and CSV."""
+
 SCORE_FIELDS = ("score", "score_low", "score_high")
 """The fields of a standing that only a rating by score has."""
 

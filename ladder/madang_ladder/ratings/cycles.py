@@ -39,7 +39,7 @@ def find_cycle(
     """
     winner, loser, wins, losses = _decided(tally)
     kept = np.isin(winner, list(players)) & np.isin(loser, list(players))
-    pairs = np.count_nonzero(kept & (winner < loser))
+    pairs = int(np.count_nonzero(kept & (winner < loser)))
     winner, loser, wins, losses = (column[kept & (wins > losses)] for column in (winner, loser, wins, losses))
     repeats = np.ones(len(wins))
     for player, seats in (seats_each or {}).items():

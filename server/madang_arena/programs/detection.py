@@ -19,7 +19,7 @@ from madang_arena.languages.recipe import COMMON_ENV, PYTHON, Argv, Recipe, is_p
 from madang_arena.programs.commands import portable
 
 MAX_FILES = 100_000
-_USUAL_NAMES = {"bot", "main", "__main__", "mybot", "my_bot", "index", "run", "start", "app", "agent", "player"}
+USUAL_NAMES = {"bot", "main", "__main__", "mybot", "my_bot", "index", "run", "start", "app", "agent", "player"}
 _LANGUAGE_OF_TOOL = {language.runtime: language.name for language in reversed(LANGUAGES) if language.runtime}
 _READS_TURNS = re.compile(r"\bmadang\.run\b|\bstdin\b|\binput\(|\bSystem\.in\b")
 
@@ -107,16 +107,16 @@ def detected(project: Project) -> Recipe:
         if language.project_file in project.files and (recipe := language.project_recipe(project)):
             return recipe
     entries = _entries(project)
-    if len(entries) != 1 or not _is_plainly_the_bot(project, entries[0]):
+    if len(entries) != 1 or not is_plainly_the_bot(project, entries[0]):
         entries = [entry for language in LANGUAGES if (entry := language.stated_entry(project))][:1] or entries
     if len(entries) != 1:
         raise _unclear(project, entries)
     return recipe_for_file(project, entries[0])
 
 
-def _is_plainly_the_bot(project: Project, name: str) -> bool:
+def is_plainly_the_bot(project: Project, name: str) -> bool:
     """Such a file goes before the one that a project's settings name, which may be what a generator left there."""
-    has_usual_name = "/" not in name and PurePosixPath(name).stem.lower() in _USUAL_NAMES
+    has_usual_name = "/" not in name and PurePosixPath(name).stem.lower() in USUAL_NAMES
     is_last_resort = (language := language_of(name)) and language.last_resort
     return not is_last_resort and (has_usual_name or bool(_READS_TURNS.search(project.text(name))))
 
@@ -130,7 +130,7 @@ def _entries(project: Project) -> list[str]:
         return languages[name].has_main(project, name)
 
     def is_usual(name: str) -> bool:
-        return PurePosixPath(name).stem.lower() in _USUAL_NAMES
+        return PurePosixPath(name).stem.lower() in USUAL_NAMES
 
     def could_start(name: str) -> bool:
         if languages[name].runs_in_place and is_usual(name):

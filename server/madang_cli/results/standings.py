@@ -13,20 +13,6 @@ app = Typer()
 BeforeFinal = Annotated[bool, Option("--before-final", help="The season itself, and not its final.")]
 Csv = Annotated[bool, Option("--csv", help="Print CSV that Excel opens.")]
 
-_COLUMNS = (
-    "rank",
-    "bot",
-    "elo",
-    "low",
-    "high",
-    "running_elo",
-    "matches",
-    "best_rank",
-    "worst_rank",
-    "provisional",
-    "version",
-    "kind",
-)
 _LISTED = 20
 
 
@@ -46,13 +32,13 @@ def leaderboard(
     from madang_cli.common.ladder_client import calling, pb, print_standings
     from madang_cli.common.terminal import print_json, say
     from madang_ladder.spreadsheet import write_csv
-    from madang_ladder.standing_text import SCORE_FIELDS, csv_cell
+    from madang_ladder.standing_text import FIELDS, SCORE_FIELDS, csv_cell
 
     if csv and json:
         raise UsageError("Choose --csv or --json, not both.")
     with calling(where) as remote:
         board = remote.GetLeaderboard(pb.GetLeaderboardRequest(ladder=ladder, season=season, before_final=before_final))
-    columns = _COLUMNS + SCORE_FIELDS * (board.rating == "score")
+    columns = FIELDS + SCORE_FIELDS * (board.rating == "score")
     rows = [{column: getattr(standing, column) for column in columns} for standing in board.standings]
     if json:
         print_json(rows)
