@@ -17,7 +17,7 @@ FORMATS = {
     "4 seats": (4, False),
     "6 seats": (6, False),
 }
-LENGTHS = (1, 12, 0, 120)
+LENGTHS = (1, 0, 72)
 """Values of `--matches`. 0 is the default."""
 
 

@@ -3,10 +3,14 @@
 import hashlib
 import json
 
+import pytest
+
 from madang.v1 import host_pb2
 from madang_cli.common.ladder_text import as_dict
 from tests.support.campus import Campus
 from tests.support.scripted_arena import ScriptedArena, until
+
+ON_BOTH_DATABASES = pytest.mark.parametrize("stage", ["sqlite", "postgresql"], indirect=True)
 
 
 def archive_of(bot):

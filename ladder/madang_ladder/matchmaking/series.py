@@ -3,9 +3,10 @@
 import random
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import count, takewhile
 from math import ceil
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from madang_ladder.matchmaking.lineups import Lineups
 
@@ -16,12 +17,14 @@ FILLER = 0
 DecidedBy = Literal["", "bye", "points", "seed", "disqualification"]
 
 
-class Played(NamedTuple):
+@dataclass(frozen=True)
+class Played:
     id: str
     seeds: Sequence[int]
     """By seat."""
     ranks: Sequence[int]
 
+    @cached_property
     def points(self) -> dict[int, float]:
         """By seed: 1 for each rival that it finished above, and a half for each that it tied with."""
         ranks: dict[int, int] = {}
@@ -89,7 +92,7 @@ def judge(
     def add(numbers: range) -> list[int]:
         for match in filter(None, map(results.get, numbers)):
             played.append(match)
-            for seed, won in match.points().items():
+            for seed, won in match.points.items():
                 points[seed] += won
         return [number for number in numbers if number not in results]
 
@@ -113,4 +116,4 @@ def deciding_match(series: Series) -> Played | None:
     """The last match in which the table's winner did best, or else the last of all."""
     if not series.order or not series.played:
         return None
-    return max(reversed(series.played), key=lambda match: match.points()[series.order[0]])
+    return max(reversed(series.played), key=lambda match: match.points[series.order[0]])

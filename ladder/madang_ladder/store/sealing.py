@@ -1,9 +1,10 @@
 """Keeps the matches of a private cup secret until their round is revealed.
 
-No reader has to remember a rule, because a sealed match is not where readers look:
+A sealed match is not where readers of matches look:
 
 - Its outcome, with its record and its bots' logs, waits in `cup_matches`. It enters `matches` when it is revealed.
-- While it is played it is not in `Dispatcher.in_play`, and while it waits it is not `QUEUED`.
+- While it is played it is not in `Dispatcher.in_play`, and while it waits it is not `QUEUED`. Code that
+  shows a row of `pending` in any other way must test it for `PENDING_SEALED`.
 - The arena and the workers are not told its bots' names, so no log and no reason for a void can hold them.
 """
 
