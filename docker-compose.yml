@@ -1,4 +1,4 @@
-# A whole site behind one TLS address. docs/scale.md says what to put in .env, and how to add workers.
+# A whole site behind one TLS address. docs/operator.md says what to put in .env, and how to add workers.
 name: madang
 
 x-service: &service

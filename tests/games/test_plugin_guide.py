@@ -10,10 +10,11 @@ import urllib.request
 import pytest
 
 from tests.support.commands import ROOT, json_lines, madang, write
+from tests.support.manual import blocks_in, page
 from tests.support.site import Site
 
 EXAMPLE = ROOT / "docs" / "examples" / "kuhn-poker"
-GUIDE = (ROOT / "docs" / "plugins.md").read_text(encoding="utf-8")
+GUIDE = page("plugins")
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +28,9 @@ def env(tmp_path_factory):
     return {"PYTHONPATH": str(folder / "site")}
 
 
-def test_the_guide_shows_the_whole_example_which_is_under_150_lines():
+def test_the_example_is_as_the_guide_says():
     source = (EXAMPLE / "kuhn_poker.py").read_text(encoding="utf-8")
-    assert source in GUIDE
-    assert (EXAMPLE / "pyproject.toml").read_text(encoding="utf-8") in GUIDE
+    assert blocks_in("toml", GUIDE)[0] in (EXAMPLE / "pyproject.toml").read_text(encoding="utf-8")
     assert len(source.splitlines()) < 150
 
 

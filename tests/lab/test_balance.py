@@ -125,7 +125,7 @@ def test_skill_counts_only_when_the_coin_is_bent(coins, tmp_path):
     assert not fair["seats_differ"] and all(holds(seat, 0.5) for seat in fair["seats"])
     assert (fair["length"]["mean"], fair["choices"]["mean"], fair["lead_by"]) == (4, 2, "score")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert page.count("<figure") == 8 and "bias=9" in page and f"{fair['ties']['share']:.1%}" in page
+    assert page.count("<figure") == 8 and "bias=9" in page and f"{100 * fair['ties']['low']:.1f} to" in page
 
 
 @pytest.mark.long

@@ -1,21 +1,12 @@
 """Follows docs/author.md to the letter."""
 
-import re
-import shlex
 import shutil
 
 import pytest
 
-from tests.support.commands import ROOT, json_lines, madang
+from tests.support.commands import json_lines, madang
+from tests.support.manual import apply_diff, blocks, commands, walk_through
 from tests.support.site import Site
-
-GUIDE = (ROOT / "docs/author.md").read_text(encoding="utf-8")
-
-
-def edit(path, diff):
-    before, after = (line[1:] for line in diff.splitlines())
-    assert before in path.read_text()
-    path.write_text(path.read_text().replace(before, after))
 
 
 @pytest.mark.long
@@ -27,13 +18,13 @@ def test_the_guide_leads_from_new_to_a_rated_bot(tmp_path):
     with Site(tmp_path / "site", "--trust-uploads") as site:
         site.add_ladder("practice", players=4, house=("basic", "random"))
         given = {"HOST:PORT": site.address, "TOKEN": site.add_user("ada")}
-        for kind, block in re.findall(r"^```(\w+)\n(.*?)^```", GUIDE, re.MULTILINE | re.DOTALL):
+        for kind, block in blocks(walk_through("author")):
             if kind == "diff":
-                edit(home / "mybot/bot.py", block)
+                apply_diff(home / "mybot/bot.py", block)
             elif kind == "text":  # What the command before it prints.
                 assert block.strip() in list(printed.values())[-1]
-            for line in block.splitlines() if kind == "sh" else ():
-                match [given.get(word, word) for word in shlex.split(line)]:
+            for words in commands(block, given) if kind == "sh" else ():
+                match words:
                     case ["cp", "-r", source, target]:
                         shutil.copytree(home / source, home / target)
                     case ["madang", command, *rest]:
@@ -41,7 +32,7 @@ def test_the_guide_leads_from_new_to_a_rated_bot(tmp_path):
                         if command == "submit":
                             site.play("practice", 2)
                     case _:
-                        pytest.fail(f"No way to run: {line}")
+                        pytest.fail(f"No way to run: {words}")
     assert {"new", "check", "match", "compare", "rerun", "submit"} <= set(printed)
     assert "ada/mybot" in printed["leaderboard"]
     assert "ada/mybot" in {row["bot"] for row in json_lines((home / "training.jsonl").read_text())}

@@ -2,21 +2,19 @@
 
 import csv
 import json
-import re
 import shlex
 import sys
 
 import pytest
 
 from madang_ladder.contests.config_file import parse_config
-from tests.support.commands import ROOT, madang, refusal
+from tests.support.commands import madang, refusal
+from tests.support.manual import blocks_in, page
 from tests.support.site import Site
-
-GUIDE = (ROOT / "docs" / "organiser.md").read_text(encoding="utf-8")
 
 
 def blocks(language):
-    return re.findall(f"```{language}\n(.*?)```", GUIDE, re.DOTALL)
+    return blocks_in(language, page("organiser"))
 
 
 def rows(path):

@@ -33,12 +33,14 @@ class Python:
                 (borrowed / path.name).symlink_to(path)
         (self.packages / "borrowed.pth").write_text(f"import site; site.addsitedir({str(borrowed)!r})\n")
 
-    def install(self, *arguments):
+    def install(self, *arguments, cwd=None):
         offline = ["--offline", "--no-deps", "--no-build-isolation", "--python", self.executable]
-        subprocess.run([find_uv_bin(), "pip", "install", "-q", *offline, *arguments], check=True)
+        subprocess.run([find_uv_bin(), "pip", "install", "-q", *offline, *arguments], check=True, cwd=cwd)
 
-    def run(self, *arguments, status=0, env=None, input=""):
+    def run(self, *arguments, status=0, env=None, input="", cwd=None):
         command, env = [*self.madang, *map(str, arguments)], os.environ | (env or {})
-        done = subprocess.run(command, capture_output=True, encoding="utf-8", env=env, input=input, timeout=200)
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", env=env, input=input, cwd=cwd, timeout=200
+        )
         assert done.returncode == status and "Traceback" not in done.stderr, done.stdout + done.stderr
         return done

@@ -1,4 +1,4 @@
-"""Finds code that bots share. docs/similar.md gives the method, and how well it does.
+"""Finds code that bots share. docs/grades.md gives the method, and how well it does.
 
 A bot is a set of fingerprints, one for each short run of tokens. A fingerprint keeps only the shape of the code, so
 new names, constants, comments and spacing do not hide a copy.
