@@ -50,6 +50,8 @@ FORM_FIELDS = {
     "timezone": "UTC",
     "game": "no-thanks",
     "players": "3",
+    "top": "2",
+    "round": "all",
     "change": "create",
     "season": "1",
     "deadline": "2037-01-01",
@@ -205,8 +207,8 @@ async def everything(campus, user, word, matches):
 
 
 def without_echo(text, word, matches):
-    """A refusal may repeat what was asked. A form's CSRF token differs each time."""
-    text = re.sub("[0-9a-f]{64}", "", text)
+    """A refusal may repeat what was asked. A form's hidden tokens differ each time."""
+    text = re.sub("[0-9a-f]{32,}", "", text)
     asked = [value for value in Targets(word, "").values() if value and isinstance(value, str)]
     for value in sorted([*asked, *matches], key=len, reverse=True):
         text = text.replace(value, "X")
@@ -237,7 +239,8 @@ async def test_outsiders_and_students_change_nothing_and_read_no_work_in_a_publi
         for key, (status, text) in answers.items():
             assert status not in (500, "INTERNAL") and "confidential" not in text, (user, key, text)
         # The requests do point into the course, so the refusals above are no accident.
-        assert "hush-bot" in answers["GetCup", 0][1]
+        for name in ("GetCup", "GET /cups/{cup}", "GET /cups/{cup}/present"):
+            assert "hush-bot" in answers[name, 0][1], name
         for name in ("GetCourse", "GetLeaderboard", "GetMatch", "GET /matches/{id}", "GET /bots/{owner}/{name}"):
             assert answers[name, 0][0] in ("OK", 200) and "hush" in answers[name, 0][1].lower(), name
         assert "event: start" in answers["GET /matches/{id}/live", 1][1]
@@ -245,10 +248,10 @@ async def test_outsiders_and_students_change_nothing_and_read_no_work_in_a_publi
 
 
 async def test_a_page_that_is_rendered_once_for_many_keeps_insiders_and_outsiders_apart(campus):
-    pages = [route for _, route in routes(campus) if route.path in ("/", "/ladders/{ladder}")]
+    pages = [route for _, route in routes(campus) if route.path in ("/", "/ladders/{ladder}", "/cups/{cup}")]
     for route in pages:
         for user in ("Hush-Bob", "Student", "", "Both"):
             targets, refresh = Targets("hush", ""), {"x-refresh": "1"}
             _, text = await visit(campus, campus.browser, "GET", route, targets, user, **refresh)
             assert ("hush-bot" in text) == (user in ("Hush-Bob", "Both")), (route.path, user)
-    assert len(pages) == 2
+    assert len(pages) == 3

@@ -18,12 +18,14 @@ from madang_ladder.site import Caller
 from madang_ladder.store import lookup, schema
 from madang_ladder.store.packing import compress, pack_lineup
 from madang_ladder.store.rounds import end_round, open_round
+from tests.support.scripted_arena import HOST_TOKEN
 from tests.web.records import random_record
 
 OWNERS = ["ada", "민준", "grace", "linus", "mei", "omar", "sofia", "tariq", "yuna", "Team-Night-Owls", "서연", "kofi"]
 NAMES = ["greedy", "호랑이", "counter", "bold", "patient", "bluffer", "runner", "monte-carlo-tree-search-2", "comet"]
 DAY = 86_400
 REAL_MATCHES = 6
+_LOOPS = {}
 
 
 class Clock:
@@ -39,9 +41,8 @@ def ladder_alone(data, **settings):
 
     async def serve():
         try:
-            async with running(
-                SiteSettings(data, "host token", clock=Clock(), **{"web_port": 0, **settings})
-            ) as ladder:
+            async with running(SiteSettings(data, HOST_TOKEN, clock=Clock(), **{"web_port": 0, **settings})) as ladder:
+                _LOOPS[ladder.address] = asyncio.get_running_loop()
                 started.set_result(ladder)
                 await asyncio.to_thread(stop.wait)
         except Exception as error:
@@ -54,6 +55,11 @@ def ladder_alone(data, **settings):
     finally:
         stop.set()
         thread.join()
+
+
+def run_beside(running_ladder, coroutine):
+    """On the event loop of a `ladder_alone`, since gRPC works with only one loop at a time."""
+    return asyncio.run_coroutine_threadsafe(coroutine, _LOOPS[running_ladder.address]).result()
 
 
 def fill(running_ladder, name, game="no-thanks", bots=150, rounds=10, matches_a_round=300, players=4, **settings):

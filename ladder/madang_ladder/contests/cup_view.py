@@ -6,6 +6,7 @@ from typing import Literal
 
 from sqlalchemy import Connection
 
+from madang_ladder.contests.match_lists import in_play
 from madang_ladder.errors import not_found
 from madang_ladder.matchmaking.bracket import Part, Source
 from madang_ladder.matchmaking.knockout import RoundState, TableState, winner
@@ -104,20 +105,23 @@ def get_cup(site: Site, caller: Caller, name: str) -> CupView:
         return view_of(site, db, *find_cup(db, caller, name))
 
 
-def list_cups(site: Site, caller: Caller, ladder_name: str = "") -> list[CupView]:
+def list_cups(site: Site, caller: Caller, ladder_name: str = "", limit: int | None = None) -> list[CupView]:
     """Newest first: those of one ladder, or of all that the caller sees."""
     with site.database.read() as db:
         seen = [access.find_ladder(db, caller, ladder_name)] if ladder_name else access.all_ladders(db, caller)
         ladders = {ladder.id: ladder for ladder in seen}
         found = cups.load(db, schema.seasons.c.ladder_id.in_(ladders))
-        return [view_of(site, db, cup, ladders[cup.ladder_id]) for cup in found]
+        return [view_of(site, db, cup, ladders[cup.ladder_id]) for cup in found[:limit]]
 
 
 def cup_of_match(site: Site, caller: Caller, match_id: str) -> str:
-    """The name of the cup in which a stored match counts, or ""."""
+    """The name of the cup in which a match counts, or "". The match is stored, or in play where the caller sees it."""
+    match_id = lookup.key_of(match_id)
     with site.database.read() as db:
-        found = access.find_match(db, caller, match_id)
-        return cup.name if found and (cup := cups.of_match(db, found[0].id)) else ""
+        if not (cup := cups.of_match(db, match_id)):
+            return ""
+        seen = access.find_match(db, caller, match_id) or any(one.id == match_id for one in in_play(site, caller))
+        return cup.name if seen else ""
 
 
 def find_cup(db: Connection, caller: Caller, name: str, role: str = "") -> tuple[Cup, Ladder]:

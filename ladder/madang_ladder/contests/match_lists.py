@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
@@ -90,10 +91,12 @@ class InPlay(NamedTuple):
 
 
 def in_play(site: Site, caller: Caller, ladder: str | None = None) -> list[InPlay]:
-    """Newest first: those have the most left to watch."""
+    """Newest first, since those have the most left to watch. Ladders take turns, so a busy one hides no other."""
     with site.database.read() as db:
         seen = {one.name for one in access.all_ladders(db, caller) if ladder in (None, one.name)}
     specs = [spec for spec in reversed(site.live.matches()) if spec.ladder in seen]
+    turns = {ladder: count() for ladder in seen}
+    specs.sort(key=lambda spec: next(turns[spec.ladder]))
     return [InPlay(spec.match_id, spec.ladder, [seat.bot for seat in spec.seats]) for spec in specs]
 
 
@@ -145,6 +148,13 @@ def find_match(site: Site, caller: Caller, match_id: str) -> tuple[MatchLine, lo
         if found := access.find_match(db, caller, match_id):
             return match_lines(db, [found[0].number])[0], found[1]
     raise NotFoundError(f"There is no match {quoted(match_id)}. A bot's page lists its matches.")
+
+
+def find_matches(site: Site, caller: Caller, match_ids: Iterable[str]) -> list[MatchLine]:
+    """In the order given, those that are stored and that the caller sees."""
+    with site.database.read() as db:
+        found = (access.find_match(db, caller, match_id) for match_id in match_ids)
+        return match_lines(db, [one[0].number for one in found if one])
 
 
 def queued(site: Site) -> dict[int, int]:

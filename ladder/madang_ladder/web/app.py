@@ -27,6 +27,7 @@ from madang_ladder.web.pages import (
     course_people,
     course_settings,
     courses,
+    cups,
     games,
     grades,
     home,
@@ -65,6 +66,7 @@ def make_app(web: Web) -> Starlette:
         home,
         ladders,
         rounds,
+        cups,
         bots,
         versions,
         live,
@@ -169,5 +171,5 @@ def _health(request: PageRequest) -> Response:
 def _nothing_here(request: PageRequest) -> Response:
     raise NotFoundError(
         "There is no page at this address. "
-        "Pages are at /courses/NAME, /ladders/NAME, /bots/OWNER/NAME, /games/ID and /matches/ID."
+        "Pages are at /courses/NAME, /ladders/NAME, /cups/NAME, /bots/OWNER/NAME, /games/ID and /matches/ID."
     )

@@ -40,7 +40,11 @@ _FOR_A_BROWSER = (
     (r", or run: madang course edit .*", ", or raise the team size in the course's settings."),
     (r", or run: madang ladder stop .*", ", or stop it."),
     (r": madang submit PATH --ladder \S+$", "."),
-    (r" (To change it, run|See): madang .*", ""),
+    (r" (To change it, run|See|See it|Follow it|Play it): madang .*", ""),
+    (r" Give their number with --top\.", ""),
+    (r"Leave out --double", "Leave its box empty"),
+    (r"--matches is", "The number of matches is"),
+    (r"play a final: madang .*", "play a final."),
 )
 """Messages are written for the command line. On a page, these cures are a field or a button."""
 

@@ -34,6 +34,18 @@ def one_round(ladder: str, number: int) -> str:
     return _address("ladders", ladder, "rounds", number)
 
 
+def cups(ladder: str) -> str:
+    return _address("ladders", ladder, "cups")
+
+
+def cup(name: str, *action: str, at: str = "", **query: object) -> str:
+    return _address("cups", name, *action, at=at, **query)
+
+
+def cup_table(cup: str, round_number: int, number: int) -> str:
+    return _address("cups", cup, "rounds", round_number, "tables", number)
+
+
 def manage(ladder: str, *action: str, at: str = "") -> str:
     """The page on which staff run the newest season, or what one of its forms is sent to."""
     return _address("ladders", ladder, *(action or ["manage"]), at=at)

@@ -29,7 +29,7 @@ from madang_ladder.people import sessions
 from madang_ladder.site import Caller, Site
 from madang_ladder.site.rate_limits import TooOftenError
 from madang_ladder.standing_text import TITLES, figure
-from madang_ladder.web import links, state_tags, words
+from madang_ladder.web import cup_words, links, state_tags, words
 from madang_ladder.web.assets import TEMPLATES
 from madang_ladder.web.practice import playable_seats
 from madang_ladder.web.repeats import Repeats
@@ -98,6 +98,7 @@ class Web:
         self.templates.filters["ago"] = lambda time: words.ago(site.now() - time)
         self.templates.globals.update(
             links=links,
+            cup_words=cup_words,
             new_once=lambda: secrets.token_hex(16),
             playable_seats=playable_seats,
             states_in=partial(state_tags.states_in, site),

@@ -4,6 +4,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from madang_kits.wheels import package_of
+from madang_ladder.contests.cup_view import list_cups
 from madang_ladder.courses import catalogue, teams
 from madang_ladder.courses.progress import progress_in
 from madang_ladder.errors import RefusedError
@@ -12,6 +13,8 @@ from madang_ladder.web import forms, links, words
 from madang_ladder.web.assets import markdown_html
 from madang_ladder.web.forms import Forms, Sent
 from madang_ladder.web.page_request import MAX_FORM_BYTES, PageRequest, get
+
+_CUPS_OF_A_LADDER = 2
 
 
 def routes() -> list[Route]:
@@ -35,6 +38,7 @@ def _course(request: PageRequest, sent: Sent) -> Response:
         status=status,
         course=course,
         ladders=ladders,
+        cups=[cup for one in ladders for cup in list_cups(site, caller, one.status.ladder.name, _CUPS_OF_A_LADDER)],
         next_up=min(still_open, key=lambda one: bool(one.entries), default=None),
         teams=every_team,
         own_team=next((team for team in every_team if caller.name in team.members), None),

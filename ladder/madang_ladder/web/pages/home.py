@@ -6,6 +6,7 @@ from starlette.routing import Route
 from madang_games.registry import EXAMPLE_GAME
 from madang_kits.wheels import package_of
 from madang_ladder.contests import match_lists
+from madang_ladder.contests.cup_view import list_cups
 from madang_ladder.contests.games import list_games
 from madang_ladder.contests.ladders import list_ladders
 from madang_ladder.courses.catalogue import list_courses
@@ -15,6 +16,7 @@ from madang_ladder.web.page_request import PageRequest, get
 from madang_ladder.web.refreshing import shared
 
 _COURSES = 4
+_CUPS = 3
 _MATCHES = 5
 _MAX_FEATURED_SEATS = 5
 
@@ -49,6 +51,7 @@ def _home(request: PageRequest) -> Response:
     return request.render(
         "home.html",
         courses=sorted(list_courses(site, caller), key=lambda status: not status.role)[:_COURSES],
+        cups=list_cups(site, caller, limit=_CUPS),
         games=games,
         pictures={game.id: picture(game) for game in games},
         is_plug_in=package_of,

@@ -5,6 +5,7 @@ from starlette.routing import Route
 
 from madang.v1 import ladder_pb2
 from madang_ladder.contests import ladders, match_lists, results
+from madang_ladder.contests.cup_view import list_cups
 from madang_ladder.contests.past_rules import past_rules
 from madang_ladder.ratings.tally import HeadToHead
 from madang_ladder.spreadsheet import write_csv
@@ -19,6 +20,7 @@ from madang_ladder.web.refreshing import shared
 _CHARTED = 6
 _GRID = 12
 _ROUNDS = 6
+_CUPS = 3
 _MATCHES = 6
 
 
@@ -71,6 +73,7 @@ def _ladder(request: PageRequest) -> Response:
         grid_from=grid_from,
         grid_size=_GRID,
         rounds=last_rounds,
+        cups=list_cups(site, caller, ladder.name, _CUPS),
         playing=playing,
         latest=match_lists.latest(site, caller, _MATCHES - len(playing), season.id),
     )

@@ -13,6 +13,7 @@ from madang_games.record import Record
 from madang_games.replay import game_of
 from madang_games.turns import turn_sent
 from madang_ladder.contests import match_lists, results
+from madang_ladder.contests.cup_view import cup_of_match
 from madang_ladder.errors import DeniedError
 from madang_ladder.store import lookup
 from madang_ladder.uploads.logs import readable_logs
@@ -96,7 +97,8 @@ def _live_page(request: PageRequest) -> Response | None:
     game = find_game(spec.game)
     options = changed_options(game, len(spec.seats), {name: spec.options[name] for name in sorted(spec.options)})
     values = {"id": match_id, "game": game, "options": options, "ladder": spec.ladder, "round": spec.round}
-    return request.packed(request.render("match.html", **values, match=None, earlier_rules=None))
+    cup = cup_of_match(request.site, request.caller, match_id)
+    return request.packed(request.render("match.html", **values, cup=cup, match=None, earlier_rules=None))
 
 
 def _finished_page(request: PageRequest, stored: bytes, why_no_replay: str) -> Response:
@@ -106,6 +108,7 @@ def _finished_page(request: PageRequest, stored: bytes, why_no_replay: str) -> R
         "id": request.path["id"],
         "ladder": ladder.name,
         "round": record["round"],
+        "cup": cup_of_match(request.site, request.caller, match.id),
         "match": match,
         "earlier_rules": None,
         "teams": record.get("teams"),

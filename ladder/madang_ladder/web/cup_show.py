@@ -1,0 +1,58 @@
+"""The steps of a cup's show, and the cup as the audience knows it at each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from madang_ladder.contests.cup_view import CupRound, CupTable, CupView, TablePlace
+
+
+@dataclass(frozen=True)
+class Step:
+    kind: Literal["opening", "table", "replay", "result", "champion"]
+    round: int = 0
+    table: int = 0
+    """Both count from 1. They are 0 for the opening and the champion."""
+
+
+def steps_of(cup: CupView) -> Iterator[Step]:
+    """As far as the first table that is not decided, or not revealed. So a step keeps its number as the cup goes on."""
+    yield Step("opening")
+    for one in cup.rounds:
+        for number, table in enumerate(one.tables, 1):
+            if table.decided_by == "bye":
+                continue
+            yield Step("table", one.number, number)
+            if not table.order:
+                return
+            if table.deciding_match:
+                yield Step("replay", one.number, number)
+            yield Step("result", one.number, number)
+    yield Step("champion")
+
+
+def as_known_at(cup: CupView, step: Step) -> CupView:
+    """Without any result that a later step shows. A page that is made from this cannot give one away."""
+    if step.kind == "champion":
+        return cup
+    first_hidden = (step.round, step.table + (step.kind == "result"))
+    rounds: list[CupRound] = []
+
+    def unplayed(place: TablePlace) -> TablePlace:
+        known = not place.source or rounds[place.source.round - 1].tables[place.source.table].order
+        return replace(place, entry=place.entry if known else None, points=0)
+
+    def hidden(table: CupTable) -> CupTable:
+        places = [unplayed(place) for place in table.places]
+        return replace(table, places=places, matches=(), order=(), decided_by="", deciding_match="")
+
+    for one in cup.rounds:
+        # That there is a second final tells who won the first.
+        if rounds and rounds[-1].part == "final" and not rounds[-1].decided:
+            break
+        tables = [
+            table if table.decided_by == "bye" or (one.number, number) < first_hidden else hidden(table)
+            for number, table in enumerate(one.tables, 1)
+        ]
+        rounds.append(replace(one, tables=tables, decided=all(table.order for table in tables)))
+    return replace(cup, rounds=rounds, winner=None)
