@@ -23,7 +23,7 @@ from madang_ladder.store.schema import matches, users, versions
 from madang_ladder.uploads.archives import archive_folder, archive_path
 
 Show: TypeAlias = Callable[[int, str], None]
-"""Takes a count, and what it is of."""
+"""Reports progress. It takes a count, and the name of what was counted."""
 
 _DATABASE = "madang.db"
 _BATCH = 2000
@@ -71,7 +71,7 @@ def back_up(data: Path, url: str | None, file: IO[bytes], path: Path, show: Show
 
 
 def restore(path: Path, data: Path, url: str | None, show: Show) -> BackupContents:
-    """Into a database that holds no site. The rows go in together or not at all."""
+    """Restores a backup into a database that holds no site. The rows go in together or not at all."""
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with (
@@ -169,6 +169,6 @@ def _copy_rows(source: Connection, target: Connection, show: Show) -> None:
 
 
 def _go_on_counting(db: Connection, table: Table) -> None:
-    """PostgreSQL's sequences do not see ids that were given to it."""
+    """Moves PostgreSQL's sequences past the restored ids. A sequence does not notice ids that it did not give out."""
     if db.dialect.name == "postgresql" and (column := table.autoincrement_column) is not None:
         db.execute(select(func.setval(func.pg_get_serial_sequence(table.name, column.name), func.max(column))))

@@ -61,7 +61,8 @@ class GameThreads:
             raise GameFailedError
         running = asyncio.ensure_future(self._run(game_id, work, subject))
         running.add_done_callback(lambda task: task.cancelled() or task.exception())
-        return await asyncio.shield(running)  # A visitor who leaves does not stop the thread, so it keeps its room.
+        # The thread goes on when its visitor leaves, so it must keep its slot until it ends.
+        return await asyncio.shield(running)
 
     async def _run(self, game_id: str, work: Callable[[], T], subject: str) -> T:
         async with self._room:

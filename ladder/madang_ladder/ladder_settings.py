@@ -91,7 +91,7 @@ _ClockNumber = Annotated[_Number, AfterValidator(_check_clock)]
 _OptionValue = Annotated[str, BeforeValidator(lambda value: json.dumps(value) if isinstance(value, int) else value)]
 _House = Annotated[
     tuple[Text, ...],
-    Strict(False),  # So that a list will do.
+    Strict(False),  # A list is accepted too.
     _from_text(lambda text: list(filter(str.strip, text.split(",")))),
     AfterValidator(_house_names),
 ]

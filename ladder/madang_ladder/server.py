@@ -52,7 +52,7 @@ __all__ = ["Running", "SiteSettings", "running"]
 _OPTIONS = server_options(max_message_bytes=64 << 20, ping_timeout_seconds=30)
 _STOP_SECONDS = 1
 _HEALTH_SECONDS = 5
-_LOCK_SECONDS = 3  # The ladder of a server that was killed takes a moment to notice, and to let go.
+_LOCK_SECONDS = 3  # The ladder of a server that was killed takes a moment to notice, and to release its lock.
 
 
 @dataclass(frozen=True)

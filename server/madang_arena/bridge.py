@@ -114,7 +114,7 @@ class Bridge:
                 seat.unanswered.remove(turn_id)
                 seat.moved = True
                 seat.outbox.send([Move(turn_id=turn_id, action=_sendable(action), note=_sendable(note))])
-            elif fresh or seat.moved:  # Otherwise it answers a stream that has gone.
+            elif fresh or seat.moved:  # Otherwise the process is answering a turn from a stream that has ended.
                 self._say(f"The bot answered turn {turn_id}, which is not open. Answer each turn once, by its turn_id.")
 
         def exited(why: str) -> None:
@@ -122,7 +122,7 @@ class Bridge:
             if fresh or seat.moved:
                 self._resign(seat, why)
             else:
-                self._give_process(seat, None)  # It was written to play only one match.
+                self._give_process(seat, None)  # The bot was written to play only one match.
 
         def hear(answer: str) -> None:
             if seat.late and (news := seat.late.hear(answer)):

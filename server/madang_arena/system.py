@@ -25,7 +25,7 @@ _ABORT_SECONDS = 5
 
 
 def runner() -> asyncio.Runner:
-    """On the fastest event loop that this system has."""
+    """An asyncio runner on the fastest event loop that this system has."""
     if sys.platform == "win32":
         return asyncio.Runner()
     import uvloop
@@ -39,9 +39,11 @@ def run(main: Coroutine[Any, Any, T]) -> T:
 
 
 def settle_memory() -> None:
-    """Once all is imported. The collector then skips what is there now, and works in steps of a few milliseconds.
+    """Tunes the garbage collector.
 
-    A full collection stops an arena of 1,000 bots for tenths of a second, and finds little, so those are rare.
+    Call it once everything is imported. The collector then skips what exists now, and works in steps of a few
+    milliseconds. A full collection stops an arena of 1,000 bots for tenths of a second and finds little, so those are
+    made rare.
     """
     gc.freeze()
     gc.set_threshold(700, 1, 2000)
@@ -107,14 +109,14 @@ def stop_only_when_told() -> None:
 
 
 def _interrupt(number: int, frame: Any) -> None:
-    handler = signal.getsignal(signal.SIGINT)  # An event loop puts its own here.
+    handler = signal.getsignal(signal.SIGINT)  # An event loop installs its own handler here.
     (handler if callable(handler) else signal.default_int_handler)(signal.SIGINT, frame)
 
 
 def stop_signals() -> list[int]:
     if sys.platform == "win32":
         return [signal.SIGINT, signal.SIGTERM, signal.SIGBREAK]
-    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # By nohup.
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # nohup ignores it, and that should stay so.
         return [signal.SIGINT, signal.SIGTERM]
     return [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
 
@@ -205,7 +207,7 @@ _living: set[Family] = set()
 
 @atexit.register
 def _kill_the_living() -> None:
-    """For when a second Ctrl-C cuts the orderly end short."""
+    """Kills the bots that are still running, when a second Ctrl-C cuts the orderly end short."""
     for family in list(_living):
         family.kill()
         family.kill_the_rest()

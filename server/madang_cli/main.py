@@ -37,8 +37,9 @@ def _options(
 
 
 def main() -> None:
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # Its own log lines repeat, less clearly, what we report.
-    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")  # Where there is no vfork, it crashes bots as they start.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")  # gRPC's own log lines repeat, less clearly, what we report.
+    # On a system with no vfork, gRPC's fork support crashes bots as they start.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
     _open_closed_streams()
     try:
         app(prog_name="madang")
@@ -60,7 +61,7 @@ def _open_closed_streams() -> None:
 
 
 def _for_the_user(error: Exception) -> MadangError | None:
-    """None for a bug of ours, whose traceback is worth seeing."""
+    """The error as a message for the user. None for a bug in Madang, whose traceback is worth seeing."""
     from madang_games.registry import UnknownGameError
 
     match error:
@@ -69,7 +70,8 @@ def _for_the_user(error: Exception) -> MadangError | None:
             return UsageError(f"{error} To get a game from your server: madang games {name} --install")
         case MadangError():
             return error
-        case UnicodeEncodeError(reason="surrogates not allowed"):  # Which stand for bytes that Python cannot decode.
+        # Surrogates stand for bytes that Python cannot decode.
+        case UnicodeEncodeError(reason="surrogates not allowed"):
             return UsageError("An argument is not valid text. Check the terminal's encoding.")
         case OSError(strerror=str(why), filename=file):
             return MadangError(f"{file}: {why}." if file else f"{why}.")

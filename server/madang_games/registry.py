@@ -31,7 +31,7 @@ class UnknownGameError(UsageError):
 
 
 def game_ids() -> list[str]:
-    """Of every game on offer, whether or not it loads."""
+    """The ids of all installed games, whether or not they load."""
     return sorted(entry_points_by_game(_GROUP))
 
 
@@ -73,7 +73,7 @@ def has_openspiel() -> bool:
 
 
 def openspiel_games() -> list[Game]:
-    """Those that can be played. Raises `UsageError` if OpenSpiel is not installed."""
+    """The OpenSpiel games that can be played. Raises `UsageError` if OpenSpiel is not installed."""
     return list(_openspiel().playable_games())
 
 

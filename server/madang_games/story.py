@@ -13,9 +13,10 @@ Mark: TypeAlias = tuple[Literal["lie", "caught", "wrong-call"], int]
 
 
 class Story:
-    """Right for any game. Scores and whose turn it is may be secret, so a match in play shows neither.
+    """The default story, which suits any game.
 
-    A game that can show more names a subclass in `Game.story`.
+    Scores and whose turn it is may be secret, so a match in play shows neither. A game that can show more names a
+    subclass in `Game.story`.
     """
 
     score_title: ClassVar[str] = "Score"

@@ -31,9 +31,9 @@ MAX_TURNING_POINTS = 3
 
 _MAX_PLAYOUT_STEPS = 5000
 _SHARE_FOR_THE_CHART = 0.75
-"""Of the budget. The rest finds the exact steps of the turning points."""
+"""The share of the budget that the chart gets. The rest finds the exact steps of the turning points."""
 _MIN_SWING = 0.12
-"""Of the chart's height."""
+"""The smallest turning point, as a share of the chart's height."""
 _MIN_STANDARD_ERRORS = 3
 _SHARE_TO_NARROW = 0.6
 """A turning point is narrowed to one half of its stretch if that half holds this much of the swing."""

@@ -22,7 +22,7 @@ _TURNS_A_SETUP = 150
 _TURNS_TO_PASS = 4
 """The very first turns of a match show little: no events, and an empty table."""
 _MAX_SHOWN = 40
-"""Of a turn's legal actions, and of its events."""
+"""How many of a turn's legal actions are shown, and as many of its events."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Sample:
     turn: Message
     """As a JSON-lines bot gets it."""
     shape: Shape
-    """Of the observations of all the turns that were played."""
+    """The shape of the observations in all the turns that were played."""
     has_free_text: bool
 
     @property

@@ -22,7 +22,7 @@ class Shape:
     optional: bool = False
     """Whether it was ever missing or null."""
     value: Any = None
-    """One that was seen."""
+    """An example that was seen."""
     item: "Shape | None" = None
     fields: dict[str, "Shape"] = field(default_factory=dict)
 

@@ -63,11 +63,11 @@ class Broker:
                 connection.ensure_connection(max_retries=0)
                 for job in ids:
                     self._app.send_task(_TASK, (job,), connection=connection)
-        except Exception as error:  # Kombu passes on those of its transports.
+        except Exception as error:  # Kombu passes on the errors of its transports.
             raise MadangError(f"The broker at {self.name} cannot be used: {str(error).rstrip('.')}.") from error
 
     def consume(self, claim: Callable[[str], None]) -> None:
-        """For good. The next task is left to other workers until `claim` returns."""
+        """Takes tasks until the process ends. The next task is left to other workers until `claim` returns."""
         logging.getLogger("celery.worker.consumer.consumer").addFilter(_without_traceback)
         self._app.task(name=_TASK, shared=False)(claim)
         self._app.set_current()  # For this thread: Celery looks tasks up there.

@@ -1,4 +1,4 @@
-"""How long a server's event loop keeps its work waiting."""
+"""Measures how long work waits for a server's event loop."""
 
 import asyncio
 import time

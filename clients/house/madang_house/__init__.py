@@ -78,7 +78,7 @@ def _usable_bots(game_id: str | None) -> list[tuple[str, HouseBot]]:
     for each in [game_id] if game_id else entry_points_by_game(_GROUP):
         with suppress(MadangError):  # A broken package must fail only the commands that ask for its bots.
             bots += _own_bots(each).items()
-    with suppress(Exception):  # Nor may a game that cannot even start.
+    with suppress(Exception):  # The same holds for a game that cannot even start.
         bots += [(SEARCH, _SEARCH)] * (game_id is None or can_sample(game_id))
     return bots
 

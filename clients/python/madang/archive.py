@@ -216,7 +216,10 @@ def _contents(sizes: Mapping[str, int], left_out: list[str], limits: Limits) -> 
 
 
 class _Guarded(io.BufferedReader):
-    """zipfile reads the index whole, in one call, before anything can be counted. This refuses an absurd one."""
+    """A file that refuses very large reads.
+
+    zipfile reads a zip's whole index in one call, before its entries can be counted.
+    """
 
     limits: Limits
 
@@ -351,7 +354,10 @@ def _parents(name: str) -> list[str]:
 def _tidied(
     archive: zipfile.ZipFile, members: dict[str, zipfile.ZipInfo]
 ) -> tuple[dict[str, zipfile.ZipInfo], list[str]]:
-    """Someone's own zip, as its folder would have been packed. Whoever zips node_modules is taken to mean it."""
+    """Tidies a user's own zip as `pack` would have packed its folder.
+
+    A node_modules in the zip is taken to be wanted.
+    """
     plain = Filter(lambda _: False, manifest.Manifest())
     members = {name: m for name, m in members.items() if not any(map(plain.is_litter, (*_parents(name), name)))}
     while len({name.partition("/")[0] for name in members}) == 1 and all("/" in name for name in members):

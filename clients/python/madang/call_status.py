@@ -17,7 +17,7 @@ _MAX_WAIT_SECONDS = 2
 
 
 class CallStatus:
-    """Make it before the call's first write."""
+    """Remembers a call's real status. Create it before the call's first write."""
 
     def __init__(self, call: Any) -> None:
         self._status: asyncio.Future[tuple[grpc.StatusCode, str]] = asyncio.get_running_loop().create_future()

@@ -37,7 +37,7 @@ def to_stderr(text: str) -> None:
 
 
 class Outbox:
-    """What one stream has yet to send. It dies with the stream, so no old move reaches a new one."""
+    """What one stream has yet to send. Each stream has its own, so no old move is sent on a new stream."""
 
     def __init__(self, hello: Hello) -> None:
         self._frame = PlayRequest(hello=hello)
@@ -64,7 +64,7 @@ class Outbox:
             try:
                 await call.write(frame)
             except (grpc.RpcError, asyncio.InvalidStateError):
-                return  # The reader learns why.
+                return  # The task that reads the stream gets the reason.
 
 
 class Responder(Protocol):

@@ -26,23 +26,26 @@ _OWNERS_OF_TARGET = ("Cargo.toml", "pom.xml")
 
 
 class ArchiveError(MadangError):
-    """A bot's files cannot be packed or unpacked, for a reason that its author can mend."""
+    """A bot's files cannot be packed or unpacked, for a reason that its author can fix."""
 
 
 class TooLargeError(ArchiveError):
-    """They are over a limit on their size or number."""
+    """A bot's files are over a limit on their size or number."""
 
 
 @dataclass(frozen=True)
 class Filter:
-    """Decides what stays behind. What git ignores plays no part: weights often are."""
+    """Decides which files are left out of an upload.
+
+    `.gitignore` is not used, since it often lists a model's weights.
+    """
 
     exists: Callable[[str], bool]
     settings: Manifest
     also_keep: tuple[str, ...] = ()
 
     def is_litter(self, name: str) -> bool:
-        """Whether `name` is left out without a word."""
+        """Whether `name` is left out without telling the author."""
         *parents, last = name.split("/")
         if last.endswith("~") and _VENDORED.intersection(parents):
             return False

@@ -1,4 +1,4 @@
-"""Errors that are the user's to mend. Each message is one line that names the cause and the cure."""
+"""Errors that the user can fix. Each message is one line that names the cause and the cure."""
 
 import difflib
 from collections.abc import Iterable

@@ -42,7 +42,7 @@ class Manifest:
 
 
 def is_manifest(name: str) -> bool:
-    """Notepad adds `.txt` unseen, and Windows ignores letter case."""
+    """Whether this is a name of madang.toml. Notepad adds a hidden `.txt`, and Windows ignores letter case."""
     return name.lower() in (NAME, f"{NAME}.txt")
 
 

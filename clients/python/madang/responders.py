@@ -22,7 +22,10 @@ class _Seat:
     def __init__(self, player: Player) -> None:
         self.player = player
         self.inbox: deque[SeatMessage] = deque()
-        """The message in hand stays first until it is handled, so whoever fills an empty inbox must see to it."""
+        """The message being handled stays first until it is done.
+
+        Whoever adds to an empty inbox must start its handling.
+        """
 
 
 class _Seats:

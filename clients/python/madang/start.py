@@ -121,7 +121,7 @@ async def _connect(
 
 @contextmanager
 def _ctrl_c_at_once() -> Iterator[None]:
-    """In place of Python's own handler, asyncio would put one that waits for a bot that is stuck in a loop."""
+    """Makes Ctrl-C end the program at once. asyncio's own handler would wait for a bot that is stuck in a loop."""
     import signal
     import threading
 

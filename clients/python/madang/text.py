@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-# What Notepad and Excel write around the world. Each rarer encoding that is added takes short files away from these.
+# The encodings that Notepad and Excel write around the world. Adding a rarer one makes more short files guessed wrong.
 _EUROPEAN = ("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "iso8859-1", "iso8859-9", "iso8859-15")
 _ASIAN = ("cp1255", "cp1256", "cp874", "cp932", "cp949", "euc_kr", "gb18030", "big5hkscs")
 USUAL = ("ascii", *UNICODE, *_EUROPEAN, *_ASIAN)

@@ -120,7 +120,10 @@ def find_bot(site: Site, caller: Caller, full_name: str) -> Bot:
 def bot_season(
     site: Site, bot_id: int, board: Board, match_list: str, page: int, role: Callable[[int, int], str]
 ) -> BotSeason:
-    """With one page of one of `match_lists`. `role` names a seat, given the table's size and the seat's number."""
+    """The bot's season, with one page of one of `match_lists`.
+
+    `role` names a seat, given the table's size and the seat's number.
+    """
     season, lists = board.season, match_lists(board)
     if match_list not in lists:
         raise unknown("list of matches", match_list, lists)
@@ -149,7 +152,7 @@ def _own_seats(db: Connection, season_id: int, version_ids: Sequence[int]) -> Se
 
 
 def _as_played(db: Connection, own: Select[Any]) -> Sequence[Row[Any]]:
-    """Each version's id, matches and wins. A disqualified bot's are not in `ratings`."""
+    """Each version's id, matches and wins, counted from the matches: `ratings` has none for a disqualified bot."""
     won = case((seats.c.rank == 1, seats.c.match))
     counts = func.count(distinct(seats.c.match)), func.count(distinct(won))
     return db.execute(own.with_only_columns(seats.c.version_id, *counts).group_by(seats.c.version_id)).all()

@@ -151,7 +151,8 @@ def _tables(source: _Source, ladders: Any) -> Iterator[tuple[_Path, dict[str, An
 
 
 def _ladder(source: _Source, path: _Path, table: dict[str, Any], defaults: dict[str, Any]) -> LadderConfig:
-    keys: dict[str, str] = {}  # By setting, its key as written. That may be its flag's name: move-ms for move_ms.
+    # By setting, its key as the file spells it. The file may use the flag's name: move-ms for move_ms.
+    keys: dict[str, str] = {}
     for key, value in table.items():
         if (setting := key.replace("-", "_")) not in _LADDER_KEYS:
             raise source.error((*path, key), str(unknown("key", key, _LADDER_KEYS)))

@@ -183,7 +183,10 @@ def _some(names: Sequence[str], most: int = 5) -> str:
 
 
 def _filler(site: Site, db: Connection, ladder: Ladder, seeded: Sequence[Version]) -> Version:
-    """A house bot that is no entry, if there is one, so that a replay does not show an entry twice."""
+    """The house bot that takes empty seats.
+
+    One that is not an entry is preferred, so that no replay shows an entry twice.
+    """
     usual, other = (
         house_version(site, db, read_item(bot)) for bot in (default_opponent(ladder.settings.game), "random")
     )

@@ -18,7 +18,7 @@ from madang_ladder.store.lookup import Entry, Ladder, Season, Version
 from madang_ladder.store.schema import bots, entries, people, users, versions
 
 MAX_BOTS = 200
-"""For one owner, over all ladders."""
+"""The limit for one owner, over all ladders."""
 MAX_LADDERS_AT_ONCE = 32
 
 _FRESH = {"forfeits_in_a_row": 0, "benched_until": None, "bench_reason": ""}
@@ -30,7 +30,7 @@ class EntryStatus:
     version: Version
     status: str
     reason: str
-    """Only for its owner and staff: it may quote the bot's log."""
+    """Shown only to the bot's owner and to staff, because it may quote the bot's log."""
     chosen: bool
 
 
@@ -143,7 +143,7 @@ def withdraw(db: Connection, ladder: Ladder, version: Version) -> None:
 
 
 def list_entries(site: Site, caller: Caller, ladder_name: str = "") -> list[EntryStatus]:
-    """The caller's own, or for staff everyone's."""
+    """The caller's own entries. Staff get everyone's."""
     caller.require("author")
     found = []
     with site.database.read() as db:

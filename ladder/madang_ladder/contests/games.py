@@ -11,7 +11,7 @@ from madang_ladder.store import lookup
 
 
 def list_games(site: Site, caller: Caller) -> list[Game]:
-    """Those that load."""
+    """The games that load, and that the caller may see."""
     sees = _sight(site, caller)
     return [game for game in load_games()[0] if sees(game.id)]
 

@@ -92,7 +92,7 @@ def _plain(book: Gradebook) -> GradeFile:
         row: dict[str, Cell] = {column: getattr(grade, column) for column in about}
         if own := grade.standing:
             row |= {"bot": own.version.bot, "version": own.version.number or own.version.kind, "matches": own.matches}
-        if own and own.matches:  # Without a match, its 1500 is no result.
+        if own and own.matches:  # A bot with no match still has its starting 1500, which is not a result.
             ranks = " to ".join(map(str, dict.fromkeys((own.best_rank, own.worst_rank))))
             row |= {"rank": own.rank, "range": ranks, "elo": round(own.running_elo, 1)}
             if rating == "fitted":

@@ -29,7 +29,7 @@ class Grade:
     is_on_roster: bool = True
     platform_columns: dict[str, str] = field(default_factory=dict)
     standing: Standing | None = None
-    """Of the owner's best ranked bot, or under a rubric, of the one with the most points."""
+    """The standing of the owner's best ranked bot. Under a rubric, it is that of the bot with the most points."""
     against: dict[str, float] = field(default_factory=dict)
     marks: Marks | None = None
 
@@ -135,7 +135,10 @@ class _Grading:
         self._late = deadlines.late_seconds(db, ladder, board.season, ids) if rubric else {}
 
     def graded_owner(self, owner: str, account: str | None) -> str:
-        """Who played this ladder alone, before their team was formed, keeps that result."""
+        """The owner whose result grades this person.
+
+        Somebody who played this ladder before joining a team keeps that result.
+        """
         return account if account and owner not in self._by_owner and account in self._by_owner else owner
 
     def best(self, owner: str) -> tuple[Standing | None, Marks | None]:

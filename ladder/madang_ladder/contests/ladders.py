@@ -84,13 +84,13 @@ def pause_ladder(site: Site, caller: Caller, name: str, paused: bool) -> LadderS
 
 
 def list_ladders(site: Site, caller: Caller, role: str = "") -> list[LadderStatus]:
-    """Those that the caller sees, or with `role` those in which they have it."""
+    """The ladders that the caller sees. With `role`, only those in which the caller has that role."""
     with site.database.read() as db:
         return [_status(site, db, ladder) for ladder in access.all_ladders(db, caller, role)]
 
 
 def list_open_first(site: Site, caller: Caller) -> list[LadderStatus]:
-    """Those that the caller sees. The first is one that the caller can enter, if there is any."""
+    """The ladders that the caller sees. The first is one that the caller can enter, if there is any."""
 
     def barriers(status: LadderStatus) -> tuple[bool, bool]:
         return status.season.final or status.season.closed_at is not None, not caller.may_enter(status.ladder.course)

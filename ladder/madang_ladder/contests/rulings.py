@@ -29,7 +29,10 @@ MAX_REASON = 500
 MAX_LOG_LINES = 10_000
 
 _ONE_RULING_AT_A_TIME = threading.Lock()
-"""A second ruling would spoil the count of the first, which would then count again while results wait."""
+"""Rulings take turns.
+
+A second one would outdate the first one's recount, which would be repeated while results wait.
+"""
 
 
 @dataclass(frozen=True)
@@ -164,7 +167,7 @@ def read_log(site: Site, caller: Caller, last: int = 100) -> Sequence[Row[Any]]:
 
 
 def _set_aside(db: Connection, caller: Caller, role: str) -> Sequence[Row[Any]]:
-    """Those of the ladders in which the caller has that role, oldest first."""
+    """The matches that were set aside in the ladders where the caller has that role, oldest first."""
     caller.require_somewhere(role)
     theirs = ladders.c.id.in_([ladder.id for ladder in access.all_ladders(db, caller, role)])
     query = select(pending, ladders.c.name, ladders.c.course_id, PENDING_SEALED.label("sealed"))

@@ -204,7 +204,7 @@ def _deadline(text: str, ladder: Ladder) -> float | None:
 def _set(
     db: Connection, ladder: Ladder, season: Season, name: str, starts_at: str, deadline: str, late_until: str
 ) -> str:
-    """Changes what is given, and returns that in words."""
+    """Changes the settings that are given, and returns a description of the changes."""
     words = ""
     if name:
         season = replace(season, name=check_name("season", name))

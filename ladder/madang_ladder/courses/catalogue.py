@@ -34,9 +34,9 @@ class CourseStatus:
     ladders: list[Ladder]
     students: int
     role: str
-    """The caller's: student, staff, organiser, or empty for somebody who is not in it."""
+    """The caller's role in this course: student, staff or organiser. Empty for somebody who is not in it."""
     owner: str
-    """Whom the caller acts for in it, or empty."""
+    """The owner that the caller acts for in this course, or empty."""
 
 
 def create_course(site: Site, caller: Caller, name: str, changes: Mapping[str, Any]) -> CourseStatus:
@@ -65,7 +65,7 @@ def edit_course(site: Site, caller: Caller, name: str, changes: Mapping[str, Any
 
 
 def list_courses(site: Site, caller: Caller) -> list[CourseStatus]:
-    """Without their descriptions and announcements."""
+    """The courses, without their descriptions and announcements."""
     with site.database.read() as db:
         ladders = lookup.all_ladders(db)
         return [_summary(db, caller, course, ladders) for course in access.all_courses(db, caller)]
@@ -117,7 +117,7 @@ def _markdown(what: str, text: str, limit: int) -> str:
 
 
 def _checked(changes: Mapping[str, Any], zone: str) -> dict[str, Any]:
-    """Values for the table."""
+    """The checked settings, as values for the table `courses`."""
     values: dict[str, Any] = {}
     if "title" in changes:
         values["title"] = one_line("A title", changes["title"], MAX_TITLE)

@@ -59,7 +59,7 @@ def import_roster(
 ) -> list[Enrolled]:
     """The site's own roster holds only students, so there the file's staff are left out."""
     with site.database.read() as db:
-        course_to_fill(db, caller, course_name)  # Before the work of reading a file.
+        course_to_fill(db, caller, course_name)  # Checked first, to spare the work of reading the file.
     filename = "".join(filter(str.isprintable, filename[:200])) or "roster"
     roster = [one for one in read_roster(file, filename, columns, encoding) if course_name or one.role != "staff"]
     return enrol(site, caller, roster, filename, course_name, rotate, dry_run)
@@ -121,7 +121,8 @@ class Enrolment:
         else:
             in_courses = set(db.scalars(select(people.c.account_id).where(people.c.course_id.is_not(None))))
             self._ours = self._owners.names.keys() - in_courses
-            # A user made by `user add` goes to the person of that name. Staff never do: their token says more.
+            # A student on the roster takes over the user of the same name that `user add` made. Staff never do, because
+            # their token has more rights.
             free = self._ours - self._bound - {row.user_id for row in self._stored}
             plain = db.execute(select(users).filter_by(role="author", course_id=None))
             self._spare = {user.key: user.id for user in plain if user.id in free}

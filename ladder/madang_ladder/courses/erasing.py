@@ -95,7 +95,10 @@ def _check_no_final(site: Site, db: Connection, version_ids: set[int]) -> None:
 
 
 def _check_no_cup(db: Connection, version_ids: set[int]) -> None:
-    """It refuses even if their bot is out, since whether it is may be a secret."""
+    """Refuses while the person has a bot in a cup.
+
+    That holds even if the bot is out, since that may still be secret.
+    """
     for cup in cups.load(db):
         if version_ids.intersection(version.id for version in cup.entries) and not cups.is_over(db, cup):
             raise RefusedError(f"A bot of theirs is in the cup {cup.name}. Erase them when it is over, or deleted.")

@@ -25,7 +25,7 @@ from madang_ladder.store.schema import invitations, people, users
 
 DEFAULT_USES, MAX_USES = 1000, 10_000
 MAX_INVITATIONS = 1000
-"""For each course, and as many for the site. Closed ones count too."""
+"""The limit for each course, and for the site itself. Closed invitations count too."""
 MAX_FULL_NAME = 100
 
 _CLOSED = {"withdrawn": "has been withdrawn", "used up": "is used up", "expired": "has expired"}
@@ -74,7 +74,7 @@ def list_invitations(site: Site, caller: Caller, course_name: str = "") -> list[
 
 
 def withdraw_invitation(site: Site, caller: Caller, course_name: str, invitation_id: int) -> None:
-    """Those who have joined stay."""
+    """Makes the link stop working. People who have joined by it stay."""
     with site.database.write() as db:
         course = course_to_fill(db, caller, course_name, "invite people")
         if invitation_id not in {one.id for one in _all(site, db, course)}:
@@ -85,7 +85,7 @@ def withdraw_invitation(site: Site, caller: Caller, course_name: str, invitation
 
 
 def find_invitation(site: Site, secret: str) -> Invitation:
-    """Refuses one that is not open."""
+    """Finds an invitation, and refuses it unless it is open."""
     with site.database.read() as db:
         return _open(site, db, secret)
 

@@ -115,7 +115,7 @@ def drop_person(site: Site, caller: Caller, course_name: str, who: str) -> tuple
 
 
 def is_one_person(db: Connection, user: Row[Any]) -> bool:
-    """Not a team of either kind, and not the house."""
+    """Whether the user is a single person: not a team, and not the owner of the house bots."""
     shared = select(people.c.id).filter_by(user_id=user.id, account_id=None)
     return not (user.team or user.key == HOUSE or db.execute(shared).first())
 

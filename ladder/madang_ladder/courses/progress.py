@@ -17,12 +17,12 @@ from madang_ladder.uploads.versions import VersionStatus
 class Progress:
     status: LadderStatus
     season: Season
-    """The newest, and never its final: this one has the deadline."""
+    """The ladder's newest season. It is never a final, since only the season has a deadline."""
     extension: float | None
-    """Only if it is later than the deadline."""
+    """The person's own deadline, if it is later than the season's."""
     entries: list[EntryStatus]
     upload: VersionStatus | None
-    """Their newest for this ladder."""
+    """The person's newest upload for this ladder."""
     marks: OwnMarks | None
 
     @property
@@ -41,7 +41,7 @@ class Progress:
 
 
 def progress_in(site: Site, caller: Caller, course: CourseStatus) -> list[Progress]:
-    """Those that still take the caller's bots come first, by deadline."""
+    """The caller's progress in each ladder. Ladders that still take the caller's bots come first, by deadline."""
     uploads = versions.list_versions(site, caller) if course.owner else []
     found = []
     for ladder in course.ladders:

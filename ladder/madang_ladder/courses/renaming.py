@@ -49,7 +49,7 @@ class Subject:
     user: Row[Any] | None
     """None for somebody who only shares a team's user, outside any course."""
     course: Course | None
-    """Whose admin log is to tell of the change."""
+    """The course in whose admin log the change is noted."""
 
 
 def find_subject(db: Connection, caller: Caller, who: str) -> Subject:

@@ -12,7 +12,8 @@ GRACE_SECONDS = 20
 """How long a drawn match, or a round that is due, waits for a bot that is away."""
 
 _MAX_IN_PLAY = 4096
-_MAX_HOUSE_ONLY_MATCHES = 16  # These never wait for a bot, so more would only hold up the arena's other matches.
+# Such matches never wait for a bot, so more of them would only hold up the arena's other matches.
+_MAX_HOUSE_ONLY_MATCHES = 16
 # A bot that reconnects often sits out for a random time, so that it cannot choose its opponents by its timing.
 _MAX_RECONNECTS = 4
 _RECONNECT_WINDOW_SECONDS = 300

@@ -17,7 +17,7 @@ from madang_ladder.store.database import Database
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
-_MAX_SLEEP_SECONDS = 60  # The clock may be set, or the machine suspended.
+_MAX_SLEEP_SECONDS = 60  # The system's clock may be changed, or the machine suspended, during a long wait.
 # A step costs more than a match does. So while many matches are in play, outcomes are gathered into a batch, for a
 # share of the time that a match takes, up to a limit that no bot notices.
 _BATCH_FROM_MATCHES = 8

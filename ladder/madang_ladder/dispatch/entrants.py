@@ -118,7 +118,10 @@ class Entrants:
         )
 
     def note_forfeits(self, step: Step, result: Result) -> None:
-        """Benches a bot that forfeits many matches in a row. After its time there, one more benches it again."""
+        """Benches a bot that forfeits many matches in a row.
+
+        When it is back, a single further forfeit benches it again.
+        """
         # A bot with several seats counts once, by a seat that forfeited if there is one.
         by_forfeit = sorted(range(len(result.seats)), key=lambda seat: result.seats[seat].forfeited)
         for version_id, seat in {result.match.lineup[seat]: seat for seat in by_forfeit}.items():

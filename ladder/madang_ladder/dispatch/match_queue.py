@@ -121,7 +121,7 @@ class MatchQueue:
         return True
 
     def _stand_in(self, gone: Version, table: list[Version]) -> Version | None:
-        """The same bot's new version, else a house bot, else the guest that has stood in least."""
+        """For an absent bot's seat: its new version, else a house bot, else the guest that has stood in least."""
         owners = {version.owner_id for version in table}
         guests = [version for version in self._entrants.guests if version.owner_id not in owners]
         chosen = min(

@@ -40,7 +40,10 @@ def _paused(ladder: Ladder) -> str:
 
 
 def _game_trouble(ladder: Ladder) -> str:
-    """Why the installed game cannot play this ladder, or "". Found only in mid-step, it would pause every ladder."""
+    """Why the installed game cannot play this ladder, or "".
+
+    It is checked beforehand, because a failure within a step would pause every ladder.
+    """
     try:
         for size in ladder.settings.sizes:
             ladder.settings.resolved_options(size)

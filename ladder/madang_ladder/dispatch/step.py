@@ -14,7 +14,7 @@ from madang_ladder.store.results import Pending
 from madang_ladder.store.schema import pending
 
 NO_ATTEMPT: dict[str, Any] = {"commitment": None, "spec": None, "started_at": None}
-"""These columns of `pending`, for a match that is not in play."""
+"""The values of these columns of `pending` for a match that is not in play."""
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
 _ID_LENGTH = 12  # 60 bits. One site in 20,000 with ten million matches draws an id twice, and loses one step.

@@ -16,8 +16,9 @@ Table: TypeAlias = tuple[int, ...]
 """Players, by seat."""
 Mask: TypeAlias = NDArray[np.bool_]
 
-_MIN_CROWDING = 0.25  # So a bot far from all others still plays about a quarter as often as the busiest.
-_MIN_REACH = 60.0  # In Elo. Any less, and crowding would follow chance clumps in the field.
+# With this minimum, a bot far from all others still plays about a quarter as often as the busiest.
+_MIN_CROWDING = 0.25
+_MIN_REACH = 60.0  # In Elo. A smaller width would mistake chance clumps of ratings for crowding.
 _PRIOR_MATCHES = 1.5  # What is known before the first match, in matches' worth.
 
 
@@ -49,7 +50,7 @@ class Field:
         self.matches = np.zeros(count)
         self.met = np.zeros((count, count))
         self.came_from = np.zeros(count, np.int64)
-        """The number of its last table, or 0 if it has been passed over since."""
+        """By bot, the number of its last table, or 0 if it has been passed over since."""
         if fit:
             self._learn(fit, by_strength)
         self.crowding = self._crowding()
@@ -88,7 +89,10 @@ class Field:
             self.elo[places] = fit.tempered[known]
 
     def _crowding(self) -> Floats:
-        """How thick the field is around each bot, up to 1: where it is thick, an error costs more ranks."""
+        """How many bots have a rating near each bot's, from 0 to 1.
+
+        In a crowd, an error in the rating costs more ranks.
+        """
         reach = np.maximum(self.deviation, _MIN_REACH)[:, None]
         near = (np.exp(-0.5 * ((self.elo[:, None] - self.elo) / reach) ** 2) / reach).sum(axis=1)
         return np.asarray(np.maximum(near / near.max(initial=1e-9), _MIN_CROWDING), np.float64)

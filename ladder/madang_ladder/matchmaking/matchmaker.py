@@ -12,14 +12,14 @@ from madang_ladder.ratings.fitted import Fit
 from madang_ladder.ratings.tally import Floats
 
 # The weights were tuned on simulated fields. After changing one, run tests.bench.matchmaking and .intervals.
-_NEW_MATCHES = 3  # A bot with fewer goes before all others.
+_NEW_MATCHES = 3  # A bot with fewer matches goes before all others.
 _NEED_WEIGHT = 1.5
-_REPEAT_WEIGHT = 0.3  # With none, the field falls apart into cliques that cannot be compared.
-_MIN_EVENNESS = 0.05  # Even a sure thing checks that it still is one.
+_REPEAT_WEIGHT = 0.3  # Without this, the field falls apart into groups that cannot be compared.
+_MIN_EVENNESS = 0.05  # A pair with a sure winner still meets now and then, to check that it is so.
 _CHANCE_WEIGHT = 1 / 3  # Always seating the nearest ratings stretches the scale, and then the intervals miss.
-_TOUR_SHARE = 1 / 8  # Of tables, at which the last seat goes to a bot that the first has met least.
-_MIN_FREE_SHARE = 1 / 4  # Of the bots online. From fewer, tables teach less than random ones.
-_JITTER = 0.02  # Breaks ties of need.
+_TOUR_SHARE = 1 / 8  # The share of tables at which the last seat goes to a bot that the first has met least.
+_MIN_FREE_SHARE = 1 / 4  # A share of the bots online. Tables chosen among fewer bots tell less than random tables do.
+_JITTER = 0.02  # Breaks ties between bots that need a match equally.
 _OVERRIDE = 1e3  # Outweighs all of the above.
 
 
@@ -66,7 +66,7 @@ class Matchmaker:
         if not ready.any() or (coming.any() and self._should_wait(guests, coming, size)):
             return None
         need = self._need()
-        # At a table for one entry, a house bot cannot get its matches as somebody's company.
+        # At a table for one entry, a house bot cannot get its matches by filling seats for others.
         first = self._neediest(need, guests if guests.any() and size > 1 else ready)
         places = self._gather([first], ready, size, need)
         if table := self._seat(self._fill(places)):
@@ -88,7 +88,7 @@ class Matchmaker:
         while (owed > 0).any():
             size = size_for(self._sizes, groups, self._tables)
             need = self._need()
-            # An owner with a bot due at every table that is left cannot be put off.
+            # An owner who needs a seat at every remaining table must get one now.
             load = np.bincount(field.group, np.maximum(owed, 0))
             pressed = load[field.group] >= load.sum() // size
             most = np.zeros(len(load), np.int64)
@@ -127,7 +127,7 @@ class Matchmaker:
         return int(np.where(among, need, -np.inf).argmax())
 
     def _gather(self, places: list[int], among: Mask, size: int, need: Floats) -> list[int]:
-        """Adds the best company from `among`, one bot at a time, until the table has `size` or nobody fits."""
+        """Adds the most useful bots from `among`, one at a time, until the table has `size` bots or none fits."""
         field = self._field
         places = list(places)
         score = np.where(among, _NEED_WEIGHT * need, -np.inf)

@@ -177,7 +177,7 @@ def only_in(db: Connection, course: Course) -> set[int]:
 
 
 def bound_users(db: Connection) -> set[int]:
-    """Those who have signed in through an OpenID provider. No organiser gets a token of theirs, and no import does."""
+    """The users who have signed in through an OpenID provider. Neither an organiser nor an import gets their tokens."""
     return set(db.scalars(select(identities.c.user_id)))
 
 

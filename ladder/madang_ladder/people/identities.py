@@ -21,7 +21,7 @@ class NotOnRosterError(DeniedError):
 
 @dataclass(frozen=True)
 class Identity:
-    """What a provider vouches for. The rest is empty."""
+    """What a provider has verified about a person. A field that it has not verified is empty."""
 
     issuer: str
     subject: str
@@ -42,7 +42,7 @@ class Identity:
         return _is_one_of(row.roster_id, self.roster_id)
 
     def fits(self, row: Row[Any]) -> bool:
-        """For a row of `users` or of `people`."""
+        """Whether this identity matches a row of `users` or of `people`."""
         return self.has_email(row) or self.has_login(row) or self.has_id(row)
 
 
@@ -65,7 +65,7 @@ def bind(site: Site, db: Connection, identity: Identity, user_id: int) -> None:
     user = db.execute(select(users).filter_by(id=user_id)).one()
     db.execute(insert(identities).values(issuer=identity.issuer, subject=identity.subject, user_id=user_id))
     accounts.revoke(site, db, user_id, keep=0)
-    # Later imports find a user by these. One that was never proved could bring in somebody else's place.
+    # Later imports find a user by these fields. An unverified one could give this user somebody else's place.
     login = user.login if identity.has_login(user) else next(iter(identity.logins), "")
     db.execute(
         update(users).filter_by(id=user_id).values(email=identity.email, login=login, roster_id=identity.roster_id)

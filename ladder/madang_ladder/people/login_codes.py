@@ -14,7 +14,7 @@ from madang_ladder.site import Caller, Site
 from madang_ladder.store.packing import hash_secret
 
 _LETTERS = "BCDFGHJKLMNPQRSTVWXZ"
-"""They spell no words, and none is taken for another."""
+"""These letters spell no words, and are not easily mistaken for each other."""
 _KEY_LENGTH = 24
 
 

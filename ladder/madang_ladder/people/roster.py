@@ -19,7 +19,7 @@ MAX_PEOPLE = 5_000
 MAX_CELL = 200
 MAX_TITLE_ROWS = 30
 MAX_ASSIGNMENTS = 40
-"""Of a gradebook's assignments, the headings of the last so many are kept."""
+"""Only this many of a gradebook's assignment headings are kept: the last ones."""
 MAX_GROUP = 8
 """A larger group in Moodle may be a tutorial or a section, and not a team."""
 
@@ -42,7 +42,7 @@ _GRADEBOOK_KEYS = {
 
 @dataclass(frozen=True)
 class Person:
-    """What the roster does not give is empty."""
+    """One row of a roster. A field that the roster does not give is empty."""
 
     name: str
     email: str = ""

@@ -47,7 +47,7 @@ def begin(site: Site, caller: Caller, kind: str = "session", secret: str = "") -
 
 
 def caller_of(site: Site, secret: str, kind: str = "session") -> Caller:
-    """The anonymous caller, if the secret is not valid."""
+    """The caller whose session has this secret. If the secret is not valid, the anonymous caller."""
     if not secret:
         return Caller()
     with site.database.read() as db:

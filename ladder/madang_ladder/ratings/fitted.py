@@ -39,11 +39,11 @@ class Rating:
 @dataclass(frozen=True, eq=False)
 class Fit:
     ratings: dict[int, Rating]
-    """Of the ranked players, best first."""
+    """The ratings of the ranked players, best first."""
     settled: bool
     """No rating is provisional, and each is clearly apart from the next."""
     elos: dict[int, float] = field(repr=False)
-    """Of every player in the fit, ranked or not."""
+    """The Elo of every player in the fit, ranked or not."""
     meetings: Floats = field(repr=False)
     """How often each two ranked players have met, in the order of `ratings`."""
     tempered: Floats = field(repr=False)
@@ -105,9 +105,13 @@ def _model(tally: "Tally | SideTally", players: list[int], prior: Prior) -> Mode
 
 
 def _deviations(covariance: Floats, matches: Ints) -> Floats:
-    """Of each ranked player's distance from the field's mean. Matches say nothing about the level of all at once."""
+    """The standard error of each ranked player's distance from the field's mean.
+
+    Matches cannot tell the level of the mean itself.
+    """
     reference = np.flatnonzero(matches)
-    if len(reference) == 1:  # Its only rivals are off the board, and its distance from itself would be certain.
+    # This player's only rivals are off the board, and its distance from itself would have no error.
+    if len(reference) == 1:
         reference = np.append(reference, np.arange(len(matches), len(covariance)))
     weights = np.zeros(len(covariance))
     if len(reference) > 1:

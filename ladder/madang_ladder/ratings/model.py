@@ -41,7 +41,7 @@ class Model:
     """How many times more the results of these meetings vary, in sum with the others, than independent pairs."""
     prior: Prior
     precision: float = (ELO_PER_LOGIT / PRIOR_DEVIATION) ** 2
-    """Of the prior."""
+    """The precision of the prior."""
 
     def most_likely(self, start: Floats) -> Floats:
         """The one maximum of the posterior, which is strictly concave, by Newton's method."""
@@ -62,10 +62,10 @@ class Model:
         return strength + replace(self, precision=(ELO_PER_LOGIT / deviation) ** 2)._step(strength)
 
     def covariance(self, strength: Floats, players: int) -> Floats:
-        """Of the errors of the first `players` strengths, taking any others as known.
+        """The covariance of the errors of the first `players` strengths, taking any others as known.
 
-        The fit treats pairs as independent and they are not, so this is the sandwich H^-1 J H^-1, of the curvature
-        H and the real variance J of the gradient.
+        The fit treats pairs as independent, and they are not. So this is the sandwich estimate H^-1 J H^-1, where H is
+        the curvature and J the real variance of the gradient.
         """
         chance = self._chance(strength)
         information = self.meetings * chance * (1 - chance)

@@ -48,7 +48,7 @@ class ScoreRating:
 @dataclass(frozen=True)
 class ScoreFit:
     ratings: dict[int, ScoreRating]
-    """Of the ranked players, best first."""
+    """The ratings of the ranked players, best first."""
     settled: bool
 
 
@@ -86,7 +86,10 @@ def _worst(sides: Sides, scoring: Scoring) -> float:
 
 
 def _with_forfeits(played: _Estimate, sides: Sides, shares: csr_array, worst: float) -> _Estimate:
-    """Mixes in each player's own forfeits. They stay out of the fit, where they would be blamed on its company too."""
+    """Adds in each player's own forfeits.
+
+    They are left out of the fit, which would blame the other bots at the table too.
+    """
     present = (shares > 0).astype(np.float64).T
     count = np.maximum(present @ np.ones(len(sides.match)), 1)
     forfeits = present @ sides.forfeited.astype(np.float64)
@@ -132,7 +135,7 @@ def _without_forfeits(sides: Sides, shares: csr_array, count: int, prior: Prior)
 
 
 def _precision(prior: Prior, positions: int, own_weight: float) -> Floats:
-    """Of the prior, which puts each player's two parts around those of its predecessor, or else around 0."""
+    """The precision of the prior, which centres each player's two parts on its predecessor's, or else on 0."""
     size = len(prior.roots) + len(prior.heirs)
     offsets = np.eye(size)
     offsets[prior.heirs, prior.predecessors] = -1
@@ -151,7 +154,7 @@ def _even_play(shares: csr_array, rivals: csr_array, positions: csr_array, count
     own_share = float(shares.multiply(shares).sum()) / shares.shape[0]
     partners = _company(sides > 0, count)
     if np.count_nonzero(sides[:count]) * own_share < 1 + 1e-9:
-        # One side holds all the players, so leaving each out of its own company would level or reverse their order.
+        # All players are on one side here. Leaving each out of its own partners would level or reverse their order.
         partners = _company(sides > 0, count, with_itself=True)
     # A house bot that fills several seats is one of its own rivals.
     against_itself = (np.asarray(present.multiply(rivals).sum(axis=0)) / np.maximum(sides, 1))[:count, None]

@@ -92,7 +92,7 @@ class Tally:
         return twin
 
     def players(self) -> list[int]:
-        """Those with a match, in rising order."""
+        """The players that have a match, in rising order."""
         return sorted(self._matches)
 
     def matches(self, player: int) -> int:

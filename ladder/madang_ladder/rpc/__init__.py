@@ -1,1 +1,1 @@
-"""The gRPC services: thin layers over `actions` and the dispatcher."""
+"""The gRPC services: thin layers over the ladder's other packages."""

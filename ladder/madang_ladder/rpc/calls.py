@@ -32,7 +32,8 @@ _STATUS = (
     (DatabaseError, grpc.StatusCode.UNAVAILABLE),
     (MadangError, grpc.StatusCode.FAILED_PRECONDITION),
 )
-_MAX_DETAILS = 800  # They travel as a header, percent-encoded, and clients refuse more than 8 KiB of those.
+# A status's details travel as a percent-encoded header, and clients refuse more than 8 KiB of headers.
+_MAX_DETAILS = 800
 
 
 class Service:

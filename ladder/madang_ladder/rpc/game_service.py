@@ -105,5 +105,5 @@ class GameService(Service):
 
 
 def _chunks(content: bytes) -> Iterator[bytes]:
-    """At least one."""
+    """The data in chunks. There is always at least one."""
     return (content[start : start + _CHUNK] for start in range(0, len(content) or 1, _CHUNK))

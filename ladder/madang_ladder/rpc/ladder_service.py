@@ -213,7 +213,7 @@ class LadderService(Service):
 
     @unary
     def GetGradeFile(self, request: pb.GetGradeFileRequest, caller: Caller) -> pb.GetGradeFileResponse:
-        caller.require_somewhere("staff")  # Before the work of reading a file.
+        caller.require_somewhere("staff")  # Checked first, to spare the work of reading the file.
         rubric = read_rubric(request.rubric) if request.rubric else None
         file = grade_file(self.site, caller, request.ladder, request.season, rubric, request.format, request.assignment)
         rows = (json.dumps(row, ensure_ascii=False, separators=(",", ":")) for row in file.rows)

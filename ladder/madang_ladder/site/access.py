@@ -35,7 +35,7 @@ def find_course(db: Connection, caller: Caller, name: str, role: str = "") -> Co
 
 
 def all_ladders(db: Connection, caller: Caller, role: str = "") -> list[Ladder]:
-    """Those that the caller sees, or with `role` those in which they have it."""
+    """The ladders that the caller sees. With `role`, only those in which the caller has that role."""
     every = lookup.all_ladders(db)
     return [one for one in every if (caller.has(role, one.course) if role else caller.sees(one.course))]
 
@@ -106,7 +106,10 @@ def all_users(db: Connection, caller: Caller) -> list[Row[Any]]:
 
 
 def find_owner(db: Connection, caller: Caller, course: Course | None, name: str) -> Owner:
-    """For staff. In a course, a team's label or the user name of one of its members finds the team too."""
+    """Finds an owner for staff.
+
+    In a course, a team's label or the user name of one of its members finds the team too.
+    """
     if not course:
         owners = {user.name: Owner(user.id, user.name) for user in all_users(db, caller)}
     else:

@@ -33,7 +33,7 @@ class Caller:
     user_id: int = 0
     name: str = ""
     role: str = ""
-    """On the site. Empty for an anonymous caller."""
+    """The caller's role on the site. Empty for an anonymous caller."""
     token_id: str = ""
     """Empty if the caller is anonymous, or signed in without a token."""
     courses: Mapping[int, Membership] = field(default_factory=dict, hash=False)
@@ -77,13 +77,13 @@ class Caller:
         return not course or course.id in self.courses or self.role == "admin" or self.name == HOUSE
 
     def owner_in(self, course: Course | None) -> Owner:
-        """Whose bots the caller enters there."""
+        """The owner whose bots the caller enters in that course."""
         membership = self.courses.get(course.id) if course else None
         return membership.owner if membership else Owner(self.user_id, self.name)
 
     @property
     def owners(self) -> dict[int, str]:
-        """By id, all whom the caller acts for: themselves, and their team in each course."""
+        """By id, all the owners that the caller acts for: their own user, and their team in each course."""
         return {self.user_id: self.name} | dict(membership.owner for membership in self.courses.values())
 
     def as_viewer(self) -> "Caller":

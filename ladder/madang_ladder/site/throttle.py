@@ -22,7 +22,7 @@ class Throttle:
             return bool(self.a_minute) and self._used(key) + 1 > self.a_minute
 
     def spend(self, key: str) -> bool:
-        """False, and free of charge, if nothing is left."""
+        """Spends from the key's allowance. If nothing is left, it spends nothing and returns False."""
         if not self.a_minute:
             return True
         with self._lock:

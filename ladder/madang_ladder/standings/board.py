@@ -206,7 +206,7 @@ class BoardCache:
 
 
 def _progress(board: Board) -> tuple[int, int, bool]:
-    """It never goes down as time goes on."""
+    """A measure of how far the season has come. It never goes down."""
     return board.season.revision, board.through, board.season.closed_at is not None
 
 

@@ -11,7 +11,7 @@ from madang_ladder.store.schema import bots, entries, ratings, users, versions
 
 
 def state_of(disqualified: bool, withdrawn: bool, benched_until: float | None, now: float) -> str:
-    """The gravest that holds, or ""."""
+    """The most serious state that applies to the bot, or ""."""
     if disqualified:
         return "disqualified"
     if withdrawn:

@@ -86,7 +86,7 @@ class Standings:
             try:
                 self._write_history(self._cache(season_id).refresh(), ended)
             except Exception as error:
-                if not isinstance(error, DatabaseError):  # The dispatcher reports those.
+                if not isinstance(error, DatabaseError):  # The dispatcher reports the database's failures.
                     log.exception("A refit failed, and will be tried again.")
                 with self._change:
                     self._wanted[season_id] = time.monotonic() + 5

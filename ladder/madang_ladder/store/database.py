@@ -24,7 +24,7 @@ _BUSY_SECONDS = 10
 _HEAD_START_SECONDS = 5
 """After the database was away, the process that led has this long to lead again."""
 _POSTGRES = {
-    "client_encoding": "utf8",  # Or a SQL_ASCII database would answer in bytes.
+    "client_encoding": "utf8",  # Without this, a SQL_ASCII database would answer in bytes.
     "connect_timeout": _BUSY_SECONDS,
     # Without these, a network that falls silent would hold a query for a quarter of an hour.
     "keepalives_idle": 10,
@@ -34,7 +34,7 @@ _POSTGRES = {
 _HOW_TO_WRITE = "Write the database as postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE."
 _PRAGMAS = (
     "PRAGMA foreign_keys = ON",
-    "PRAGMA synchronous = FULL",  # A result that a bot has seen outlives a power cut too.
+    "PRAGMA synchronous = FULL",  # A result that a bot has been told must also survive a power cut.
     "PRAGMA fullfsync = ON",  # On macOS, a plain fsync stops at the disk's cache.
     "PRAGMA secure_delete = ON",  # What is erased must not stay in free pages. Not every build has this on.
     "PRAGMA journal_size_limit = 67108864",
@@ -82,7 +82,7 @@ class Database:
         try:
             self.engine = create_engine(
                 url,
-                hide_parameters=True,  # They hold seeds and the hashes of tokens.
+                hide_parameters=True,  # Statements' parameters hold seeds and the hashes of tokens.
                 pool_size=8,
                 max_overflow=32,
                 pool_pre_ping=not self.sqlite,
@@ -144,7 +144,7 @@ class Database:
                     self._resign()
 
     def revision(self) -> str | None:
-        """The last migration that it has had. A database from a newer release is refused."""
+        """The last migration that this database has had. A database from a newer release is refused."""
         with diagnosis.explaining(self.engine.url, self.name), self.read() as db:
             found = MigrationContext.configure(db).get_current_revision()
         known = {script.revision for script in ScriptDirectory.from_config(_alembic()).walk_revisions()}
@@ -208,7 +208,7 @@ class Database:
     def _resign(self) -> None:
         if leading := self._leading:
             self._leading = None
-            leading.invalidate()  # Back in the pool, it would keep its lock.
+            leading.invalidate()  # A connection that went back to the pool would keep its lock.
             leading.close()
         if self._file_lock:
             self._file_lock.release()
@@ -231,7 +231,7 @@ def _failures() -> Iterator[None]:
         yield
     except (exc.DBAPIError, exc.TimeoutError) as error:
         if diagnosis.is_our_mistake(error):
-            raise  # Waiting does not mend it.
+            raise  # Waiting does not fix it.
         cause = diagnosis.cause_of(error) if isinstance(error, exc.DBAPIError) else "too many requests at once"
         raise DatabaseError(f"The database cannot be used: {cause}.") from error
 

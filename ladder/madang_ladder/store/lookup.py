@@ -20,7 +20,7 @@ from madang_ladder.names import name_key
 from madang_ladder.schedule import show_time
 from madang_ladder.store.schema import bots, courses, disqualifications, entries, ladders, seasons, users, versions
 
-_MAX_PARAMETERS = 10_000  # SQLite takes 32,766 in a statement.
+_MAX_PARAMETERS = 10_000  # SQLite takes at most 32,766 parameters in a statement.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ _LEVEL = 4
 
 
 def hash_secret(secret: str) -> str:
-    """Of a token, a sign-in link or a browser's cookie."""
+    """The stored hash of a token, a sign-in link or a browser's cookie."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 

@@ -130,7 +130,7 @@ def read_result(match: Pending, outcome: host_pb2.Outcome) -> Result | None:
 
 
 def last_number(db: Connection) -> int:
-    """Of the newest stored match, or 0."""
+    """The number of the newest stored match, or 0."""
     return int(db.execute(_LAST).scalar_one())
 
 
@@ -140,7 +140,7 @@ def is_stored(db: Connection, outcome: host_pb2.Outcome) -> bool:
 
 
 def store(db: Connection, results: Sequence[Result], now: float) -> list[Result]:
-    """Stores and returns those that are their match's current attempt."""
+    """Stores and returns the results that belong to their match's current attempt."""
     commitments = {"commitments": [result.outcome.commitment for result in results]}
     current = set(db.scalars(_CURRENT, commitments))  # Writers take turns, so nobody else can store these too.
     db.execute(_DELETE_CURRENT, commitments)
@@ -200,7 +200,7 @@ def counted(db: Connection, season_id: int, after: int = 0, flipped: int = 0) ->
     """
     query = select(matches.c.lineup, matches.c.ranks).order_by(matches.c.number)
     query = query.where(matches.c.season_id == season_id, matches.c.number > after, _counts(flipped))
-    # Small batches die young, which spares the garbage collector a million rows.
+    # Small batches are freed at once, which spares the garbage collector a million rows.
     yield from db.execute(query).partitions(500)
 
 

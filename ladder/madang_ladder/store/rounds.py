@@ -21,7 +21,7 @@ def open_round(
 
 
 def end_round(db: Connection, round_id: int, now: float, note: str = "") -> None:
-    """Its unfinished matches are dropped, but for those set aside, which the admin has yet to see."""
+    """Ends a round, and drops its unfinished matches. Those that were set aside stay for the admin to see."""
     db.execute(delete(pending).where(pending.c.round_id == round_id, ~pending.c.set_aside))
     db.execute(update(rounds).where(rounds.c.id == round_id, OPEN).values(finished_at=now, note=note))
 

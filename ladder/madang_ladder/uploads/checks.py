@@ -40,10 +40,10 @@ class Checker:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._due: dict[int, float] = {}
-        """By version: when to send its check again. Never, while the dispatcher has it."""
+        """By version, when to send its check again. While the dispatcher has the check, that is never."""
         self._backoffs: dict[int, Backoff] = {}
         self._interrupted = True
-        """Whether checks may have been cut short with no report. So it is when the ladder starts."""
+        """Whether checks may have been cut short with no report. This is true when the ladder starts."""
         self._news = asyncio.Event()
         loop = asyncio.get_running_loop()
         site.on_upload = lambda: loop.call_soon_threadsafe(self._news.set)
@@ -57,7 +57,7 @@ class Checker:
     async def run(self) -> None:
         while True:
             self._news.clear()
-            with suppress(DatabaseError):  # The dispatcher says so.
+            with suppress(DatabaseError):  # The dispatcher reports the database's failures.
                 if self._interrupted:
                     await asyncio.to_thread(self._excuse_those_begun)
                     self._interrupted = False
@@ -121,7 +121,7 @@ class Checker:
         db.execute(update(versions).where(its).values(**values, log=_storable(text), reason=_storable(reason[:2000])))
 
     def _activate(self, db: Connection, status: VersionStatus, ladder_name: str) -> str:
-        """Why it is not made active there, if it is not. It is judged as of when it arrived."""
+        """Makes the version active in that ladder, or returns why not. Deadlines apply as of the upload's arrival."""
         ladder, version = lookup.find_ladder(db, ladder_name), status.version
         entry = entries.entry_of(db, ladder, version)
         if entry and entry.version.number > version.number:

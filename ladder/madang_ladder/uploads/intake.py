@@ -27,16 +27,16 @@ from madang_ladder.uploads.versions import HOSTED, ReadableBot, VersionStatus, f
 
 A_DAY = 86_400
 MAX_AT_ONCE = 4
-"""Uploads in transit, for one owner."""
+"""How many uploads one owner may be sending at a time."""
 MAX_UNCHECKED = 10
-"""For one owner."""
+"""How many of one owner's uploads may wait for their check."""
 
 _in_transit = defaultdict[Path, Counter[int]](Counter)
 """By data folder and owner. Only the event loop uses it."""
 
 
 class Upload:
-    """Its methods block."""
+    """One upload as it arrives. Its methods block."""
 
     def __init__(
         self, site: Site, caller: Caller, name: str, ladders: Sequence[str], activate: bool, draft: IO[bytes]
@@ -168,7 +168,7 @@ def _check_admitted(site: Site, caller: Caller, name: str, ladders: Sequence[str
 def _admitting(
     site: Site, db: Connection, caller: Caller, name: str, ladder_names: Sequence[str], at: float
 ) -> tuple[Owner, list[Ladder]]:
-    """The owner and the ladders, if they and the owner's quota take one more version."""
+    """The upload's owner and ladders. Refuses unless the ladders and the owner's quota take one more version."""
     if not 1 <= len(ladder_names) <= entries.MAX_LADDERS_AT_ONCE:
         raise UsageError(f"Name 1 to {entries.MAX_LADDERS_AT_ONCE} ladders to submit to, not {len(ladder_names)}.")
     owner, ladders = access.ladders_to_enter(db, caller, ladder_names)

@@ -61,7 +61,7 @@ def version_log(site: Site, caller: Caller, bot: str, number: int = 0) -> tuple[
 
 def readable_logs(site: Site, caller: Caller, match_id: str) -> list[BotLog]:
     """One for each seat of a stored match that the caller may read: their own, or all if they read the work there."""
-    results.get_match(site, caller, match_id)  # It says why a match is not there.
+    results.get_match(site, caller, match_id)  # This raises the right error for a match that is not there.
     with site.database.read() as db:
         match = db.execute(select(matches).where(matches.c.id == lookup.key_of(match_id))).one()
         course = lookup.ladder_by_id(db, lookup.season_by_id(db, match.season_id).ladder_id).course

@@ -10,7 +10,7 @@ from madang_ladder.site import Site
 from madang_ladder.store.schema import diaries, matches
 
 _SWEEP_SECONDS = 3600
-_BATCH = 500  # Results wait for the same lock.
+_BATCH = 500  # Batches are small, since results wait for the same lock.
 
 log = logging.getLogger(__name__)
 

@@ -194,7 +194,7 @@ def archive_of(site: Site, caller: Caller, bot: str, number: int = 0) -> Path:
 
 
 def activate(site: Site, caller: Caller, bot: str, number: int = 0, ladders: Sequence[str] = ()) -> VersionStatus:
-    """In all of the ladders or none. The number 0 rolls back."""
+    """Makes a version active in all of the ladders or in none. The number 0 means the version before the active one."""
     with site.change() as db:
         named = [access.find_ladder(db, caller, name, "author") for name in ladders[: entries.MAX_LADDERS_AT_ONCE]]
         found = readable_bot(db, caller, bot, named[0] if named else None)

@@ -1,4 +1,7 @@
-"""Has winning chances worked out for pages: one match at a time, in a process of its own. It remembers the latest."""
+"""Queues the matches whose winning chances pages ask for, and remembers the latest charts.
+
+One match is worked on at a time, in a process of its own.
+"""
 
 import logging
 import subprocess

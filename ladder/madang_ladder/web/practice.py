@@ -24,7 +24,7 @@ PERSON = "Guest"
 MAX_TABLES = 200
 MAX_FOR_A_BROWSER = 3
 IDLE_SECONDS = 15 * 60
-"""When the room is full, a table that has been idle for this long gives way."""
+"""When all tables are taken, one that has been idle for this long is closed to make room."""
 MAX_BUTTONS = 1000
 """In a turn with more legal actions, the person types one."""
 

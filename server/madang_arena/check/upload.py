@@ -33,7 +33,7 @@ class Server:
     """What a server gives uploads. The defaults are those of `madang serve`."""
 
     words: Mapping[str, str] = field(default_factory=dict)
-    """As `madang limits` shows them."""
+    """The server's toolchains and limits, as `madang limits` shows them."""
     archive_limits: archive.Limits = archive.DEFAULT_LIMITS
 
     @property
@@ -76,7 +76,10 @@ class Upload:
 
 
 def pack_for(server: Server, source: Path, scratch: Path, say: Say) -> Upload:
-    """As `madang submit` does. If that zip cannot run on this machine, it is made again with libraries that can."""
+    """Packs the bot as `madang submit` does.
+
+    If that zip cannot run on this machine, it is made again with libraries that can.
+    """
     zipped, folder = scratch / "bot.zip", scratch / "bot"
     here = Target.this_machine(server.installed_here())
     target = Target.of_server(server.words) if "python" in server.words else here

@@ -59,11 +59,14 @@ class Fetcher:
     """A subclass needs `language`, `listed_in`, `outputs`, `lacking` and `fetch`."""
 
     language: tuple[str, ...]
-    """Those of the recipes that it serves. It also serves a script and a command of the author's own."""
+    """The languages of the recipes that this fetcher serves.
+
+    It also serves a script and a command of the author's own.
+    """
     listed_in: str
     """The project's files that list libraries, in words."""
     outputs: tuple[str, ...]
-    """How the names start of the files that `fetch` makes for the bot."""
+    """The prefixes of the names of the files that `fetch` makes for the bot."""
     missing_pattern = ""
     """Matches in a log where a library is missing. Its last group is the library."""
     other_cure = ""

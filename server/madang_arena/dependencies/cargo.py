@@ -52,7 +52,10 @@ class Crates(Fetcher):
 
 
 def _empty(crate: Path) -> None:
-    """A crate for another system can be huge. Cargo still wants its manifest, and the checksum that the lock has."""
+    """Empties a crate that is for another system, since it can be huge.
+
+    Cargo still needs its manifest and its checksum.
+    """
     manifest, sums = (crate / "Cargo.toml").read_bytes(), json.loads((crate / ".cargo-checksum.json").read_bytes())
     shutil.rmtree(crate)
     (crate / "src").mkdir(parents=True)

@@ -72,7 +72,10 @@ def _operator(names: Sequence[str]) -> str:
 
 
 def _always_there() -> set[str]:
-    """The games too: a package of the same name on PyPI would be a stranger's."""
+    """The libraries that are never fetched.
+
+    They include Madang's games: a package of the same name on PyPI would be a stranger's.
+    """
     games = importlib.metadata.entry_points(group="madang.games")
     return {*_SDK, *(canonicalize_name(game.dist.name) for game in games if game.dist)}
 

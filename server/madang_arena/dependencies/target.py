@@ -35,7 +35,7 @@ class Target:
     libraries: Mapping[str, str]
     """The versions of the Python distributions that it has, by their canonical names."""
     processor: str = ""
-    """Of a Linux server, as `uname -m` names it. Empty means this machine."""
+    """A Linux server's processor, as `uname -m` names it. Empty means this machine."""
     glibc: tuple[int, ...] = ()
     """The version of a server's C library. Empty if it has another, which is musl."""
     in_place: bool = False
@@ -50,7 +50,10 @@ class Target:
 
     @classmethod
     def of_server(cls, limits: Mapping[str, str]) -> Self:
-        """From the words of `madang limits`. While no machine is up they are missing, and a usual one is assumed."""
+        """Reads the answer to `madang limits`.
+
+        While the server has no machine up, that answer is short and a usual machine is assumed.
+        """
         machine = limits.get("machine") or "Linux x86_64 glibc 2.28"
         glibc = re.search(r"\bglibc (\d+)\.(\d+)", machine)
         libraries = re.findall(r"([\w.-]+) ([\w.!+-]+)", limits.get("libraries", ""))

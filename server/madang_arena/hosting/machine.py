@@ -26,7 +26,7 @@ class Machine:
     toolchains: dict[str, str]
     """Versions, by language."""
     libraries: dict[str, str]
-    """Versions, by name."""
+    """The libraries' versions, by name."""
     modules: list[str]
     """What Python bots are likely to import."""
 

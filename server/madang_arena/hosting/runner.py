@@ -74,7 +74,10 @@ class Runner:
         return task
 
     async def in_thread(self, work: Callable[..., T], *arguments: object) -> T:
-        """Even when cancelled it waits for the thread, so that what follows does not pull the floor from under it."""
+        """Runs work in a thread.
+
+        Even when cancelled it waits for the thread, so that nothing it uses is cleaned up too early.
+        """
         return await _to_the_end(asyncio.get_running_loop().run_in_executor(self._threads, work, *arguments))
 
     async def on_a_core(self, work: Callable[..., T], *arguments: object) -> T:
@@ -109,7 +112,8 @@ class Runner:
                     await asyncio.wait([process.ended], timeout=_SLICE_SECONDS)
                 finally:
                     box.suspend()
-                left -= min(time.monotonic() - began, 2 * _SLICE_SECONDS)  # Any more was the server's own stall.
+                # Any time beyond that was a stall of the server.
+                left -= min(time.monotonic() - began, 2 * _SLICE_SECONDS)
         if not process.ended.done():
             return f"took more than {seconds:g} s"
         return process.broken_limit or (describe_exit(process.status) if process.status else "")

@@ -55,7 +55,7 @@ class Reading(NamedTuple):
     new: float
     old: float
     luck: Floats
-    """NEW's terms less OLD's."""
+    """NEW's luck terms minus OLD's."""
 
 
 def seating(players: int, seat: int, bot: int, other_seat: int | None = None) -> list[int]:
@@ -68,7 +68,7 @@ def seating(players: int, seat: int, bot: int, other_seat: int | None = None) ->
 
 
 def read(pair: Pair, model: LuckModel) -> Reading:
-    """Until the two matches part, their luck is the same."""
+    """The pair's results and luck terms. Before the first decision that differs, both matches have the same luck."""
     luck = np.zeros(len(model.weights))
     if (since := pair.parting) is not None:
 
@@ -96,7 +96,7 @@ class Standing:
     error: float
     sample: Sample = Sample()  # noqa: RUF009
     results: float = 0.0
-    """Of both bots, summed."""
+    """The sum of both bots' results."""
     share: float = 1.0
     """The bot's share of its side's seats. A side is as strong as the mean of its bots."""
     direct: float = 0.0

@@ -76,7 +76,10 @@ class Pairing:
         self._late: Counter[int] = Counter()
 
     def order(self, number: int) -> tuple[int, int]:
-        """Workers take plans in turn. Swapping gives each its share of the slower bot."""
+        """Which of the two bots plays this deal first.
+
+        Workers take plans in turn, so swapping shares out the slower bot.
+        """
         jobs = self.setup.jobs
         return (OLD, NEW) if jobs % 2 == 0 and 2 * number // jobs % 2 else (NEW, OLD)
 
@@ -139,7 +142,7 @@ def opponents(game: Game, players: int | None, against: Sequence[str]) -> list[s
         players = len(against) + 1 if against else _USUAL_PLAYERS
         players = min(max(players, game.players[0]), game.players[-1])
     if players not in game.players:
-        game.resolve(players)  # It words the refusal.
+        game.resolve(players)  # This raises the usual error for a wrong number of players.
     if len(against) >= players:
         raise UsageError(f"--against names {len(against)} opponents, but {players} players leave {players - 1} seats.")
     against = against or [f"house:{default_opponent(game.id)}"]

@@ -23,7 +23,7 @@ from madang_house.luck import Floats
 
 OTHER_OUTCOMES = 3
 PLAYOUTS = 16
-"""For each outcome."""
+"""How many play-outs value each outcome."""
 FIRST_WEIGHTS = (0.5, 0.0, 0.0)
 """A first guess at what each term is worth."""
 
@@ -51,11 +51,11 @@ class PlayoutTerms:
     game: Game
     kind: Kind
     deadline: float = math.inf
-    """On the clock of `time.monotonic`. After it, `terms` raises `TimeoutError`."""
+    """A time of `time.monotonic`. After it, `terms` raises `TimeoutError`."""
     _random: Random = field(default_factory=Random)
 
     def difference(self, pair: Pair) -> Floats:
-        """NEW's terms less OLD's. Until the two matches part, their luck is the same."""
+        """NEW's terms minus OLD's. Before the first decision that differs, both matches have the same luck."""
         if (since := pair.parting) is None:
             return np.zeros(len(FIRST_WEIGHTS))
         new, old = pair.means(lambda record, seat: self.terms(record, seat, since))
@@ -103,7 +103,7 @@ class PlayoutTerms:
         return real - sum(others) / len(others)
 
     def _redealt(self, state: State) -> list[State]:
-        """Twins with the undrawn cards in other orders. No twins if a seat may know a card."""
+        """Copies of the state with the undrawn cards in other orders. There are none if a seat may know a card."""
         if any(only is not None for _, only in state.history):
             return []
         try:

@@ -34,7 +34,7 @@ class Language:
 
     suffixes: tuple[str, ...] = ()
     companion_suffixes: tuple[str, ...] = ()
-    """Of the other files that a source may include."""
+    """The suffixes of the other files that a source may include."""
     main_pattern = ""
     """Matches in a source file where a program could start."""
     last_resort = False

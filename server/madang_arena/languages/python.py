@@ -18,7 +18,7 @@ LAUNCH = (PYTHON, "-P", "-m", launch.__name__)
 FETCHED = "vendor/site-packages"
 """Where an upload has the libraries that `madang submit` fetched for it."""
 WITH_FETCHED = ("env", f"PYTHONPATH={FETCHED}")
-"""Stands before the command of such an upload, in its madang.toml."""
+"""Goes before the command of such an upload, in its madang.toml."""
 
 _IMPORT = re.compile(r"(?m)^[ \t]*(?:from|import)[ \t]+([\w.]+)(?:[ \t]+import[ \t(]+(\w+))?")
 _ENCODING_LINE = re.compile(r"\A((?:.*\n)??[ \t]*#.*?coding[:=][ \t]*)[-\w.]+")
@@ -62,7 +62,7 @@ class Python(Language):
 
 
 class SavedAsText(Python):
-    """Notepad adds `.txt`, and Windows hides it."""
+    """A Python file that Notepad saved with `.txt` added, which Windows then hides."""
 
     name, title, file_to_edit, last_resort = "python-text", "", "", True
     suffixes, companion_suffixes = (".py.txt",), Python.suffixes

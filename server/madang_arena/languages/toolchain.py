@@ -1,4 +1,4 @@
-"""An installed compiler or runtime, and the least that a sandbox must see of it."""
+"""An installed compiler or runtime, and the fewest of its files that a sandbox must see."""
 
 import os
 import subprocess

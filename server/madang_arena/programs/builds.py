@@ -63,7 +63,10 @@ def cached(key: str, fill: Callable[[Path], object]) -> Path:
 
 
 def _prune(root: Path) -> None:
-    """Only what is both old and outnumbered goes, since a connected bot may run from here for days."""
+    """Deletes cache entries that are both old and beyond the number to keep.
+
+    A connected bot may run from here for days.
+    """
     with suppress(OSError):
         folders = sorted(((path.stat().st_mtime, path) for path in root.iterdir() if path.is_dir()), reverse=True)
         for used, path in folders[_KEPT_ENTRIES:]:
@@ -94,7 +97,7 @@ def built_copy(name: str, origin: Path, files: Mapping[str, Path], recipe: Recip
                     old = too_old_toolchain(output)
                     cause = f"This machine's {old.title} is too old for it. Install a newer one. " if old else ""
                     raise MadangError(f"{name} does not build: {step[0]} {problem}. {cause}{remark}".strip())
-        if recipe.language in _SELF_CONTAINED:  # Or each edit would keep another copy of the bot's weights.
+        if recipe.language in _SELF_CONTAINED:  # Otherwise each edit would keep another copy of the bot's weights.
             for relative in files:
                 (draft / relative).unlink(missing_ok=True)
         say(f"Built {name} in {time.monotonic() - started:.1f} s.")

@@ -51,7 +51,10 @@ def portable(line: str) -> Argv:
 
 
 def find(program: str) -> str | None:
-    """A program on the PATH. Where Python is missing, or is only Windows' advert for it, this interpreter stands in."""
+    """Finds a program on the PATH.
+
+    If Python is missing, or is only Windows' shortcut to its store, this interpreter is used.
+    """
     found = next(filter(None, map(shutil.which, (program, *_ALTERNATIVES.get(program, ())))), None)
     if is_python(program) and (found is None or "WindowsApps" in found):
         return sys.executable

@@ -115,7 +115,10 @@ def detected(project: Project) -> Recipe:
 
 
 def is_plainly_the_bot(project: Project, name: str) -> bool:
-    """Such a file goes before the one that a project's settings name, which may be what a generator left there."""
+    """Whether the file is clearly the bot.
+
+    It then wins over the file in a project's settings, which may be a generator's leftover.
+    """
     has_usual_name = "/" not in name and PurePosixPath(name).stem.lower() in USUAL_NAMES
     is_last_resort = (language := language_of(name)) and language.last_resort
     return not is_last_resort and (has_usual_name or bool(_READS_TURNS.search(project.text(name))))

@@ -53,7 +53,10 @@ def _source(path: Path) -> str:
 
 
 def _project_files(language: Language, files: Mapping[str, Path]) -> tuple[str, ...]:
-    """A Python file that imports no library has no use for the list of a whole course's."""
+    """The files nearby that list the bot's libraries.
+
+    A Python file that imports no library gets none, not a whole course's list.
+    """
     if isinstance(language, JavaScript | TypeScript):
         return _NPM_FILES
     if not isinstance(language, Python):

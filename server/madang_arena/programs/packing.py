@@ -64,7 +64,8 @@ def pack(source: Path, out: Path, target: Target, limits: archive.Limits, say: S
             if remark := left_out_remark(bot.left_out):
                 say(remark)
             for part in fetched:
-                if f"{FETCHED}/" in part.fetcher.outputs:  # A downloaded version has those of its own day.
+                # A downloaded version already holds the libraries that were fetched when it was uploaded.
+                if f"{FETCHED}/" in part.fetcher.outputs:
                     bot.files = {name: path for name, path in bot.files.items() if not name.startswith(f"{FETCHED}/")}
                 bot.files |= part.files()
                 if part.added:

@@ -1,4 +1,4 @@
-"""Why a machine cannot start a sandbox, and how to mend it."""
+"""Why a machine cannot start a sandbox, and how to fix it."""
 
 import platform
 import re

@@ -56,7 +56,7 @@ class Launcher(ABC):
         """Blocks."""
 
     def close(self) -> None:  # noqa: B027
-        """Once every box is closed."""
+        """Call it once every box is closed."""
 
 
 def popen(command: Sequence[str], cleanup: ExitStack, **options: Any) -> subprocess.Popen[bytes]:

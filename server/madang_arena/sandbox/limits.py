@@ -1,4 +1,4 @@
-"""What a bot may use, all its processes together, and the words for using more."""
+"""What a bot may use, all its processes together, and the messages for when it uses more."""
 
 from dataclasses import dataclass
 

@@ -19,7 +19,7 @@ _SAMPLE_SECONDS = 0.2
 
 
 def activity_now(pids: Sequence[int]) -> Activity:
-    """Only Linux can tell at a glance."""
+    """What the processes are doing at this moment. Only Linux can tell that without waiting."""
     if sys.platform != "linux":
         return "unknown"
     machine, found = platform.machine(), set[Activity]()
@@ -37,14 +37,15 @@ def activity_now(pids: Sequence[int]) -> Activity:
                 return "computing"
             if call == _READ.get(machine) and int(arguments[0], 16) == 0:
                 found.add("reading")
-            elif call in _SLEEP.get(machine, ()) and int(thread.name) in pids:  # Runtimes have threads that nap.
+            # Runtimes have background threads that sleep.
+            elif call in _SLEEP.get(machine, ()) and int(thread.name) in pids:
                 found.add("asleep")
     order: tuple[Activity, ...] = ("reading", "asleep", "idle")
     return next((activity for activity in order if activity in found), "unknown")
 
 
 async def activity_soon(pids: Callable[[], Sequence[int]]) -> Activity:
-    """On any system, by whether they use processor time."""
+    """What the processes are doing, on any system. It waits briefly, to see whether they use processor time."""
     if (activity := activity_now(pids())) != "unknown":
         return activity
     before = _processor_seconds(pids())

@@ -14,7 +14,7 @@ _GRACE_SECONDS = 1.5
 _ANSWER_SECONDS = 0.7
 _POLL_SECONDS = 0.02
 _LOG_END = 4000
-"""In characters. A runtime's last words are within it."""
+"""In characters. A runtime's final error message fits in it."""
 _OUT_OF_MEMORY = re.compile(
     r"MemoryError|std::bad_alloc|out of memory|Cannot allocate memory|memory allocation of \d+ bytes failed"
 )
@@ -46,7 +46,7 @@ _UNGUARDED = Diagnosis(
 
 
 def out_of_memory(log: str) -> Diagnosis | None:
-    """If the bot's runtime has said so."""
+    """A message on memory, if the bot's runtime has said that it ran out."""
     if _OUT_OF_MEMORY.search(log[-_LOG_END:]):
         return Diagnosis("exit", "It ran out of memory.", "Use less: madang limits shows what a server gives.")
     return None

@@ -4,7 +4,7 @@ from madang_arena.seats.base import Turn
 from madang_games.turns import Message, notice_message
 
 _MAX_ID = 2**31 - 1
-"""Fits the plain `int` of every language."""
+"""The largest id that fits the plain `int` of every language."""
 _MAX_OVERDUE = 1024
 
 

@@ -79,7 +79,8 @@ class Relay(grpc.GenericRpcHandler):
 
 
 async def _pass_requests(context: Context, call: Any, request: Any) -> None:
-    with suppress(grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):  # The responses' side learns why.
+    # The code that reads the responses gets the reason.
+    with suppress(grpc.RpcError, grpc.aio.BaseError, asyncio.InvalidStateError):
         while request is not grpc.aio.EOF:
             await call.write(request)
             request = await context.read()

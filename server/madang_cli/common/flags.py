@@ -30,7 +30,7 @@ def _typed_data_wins(context: Context, data: Path) -> Path:
         raise no_server(data)
     if source("server") == "ENVIRONMENT":
         context.params |= {flag: None for flag in ("server", "token", "ca") if source(flag) == "ENVIRONMENT"}
-    return data.absolute()  # Which is never equal to the default.
+    return data.absolute()  # A typed path is never equal to the default.
 
 
 def no_server(data: Path) -> MadangError:

@@ -68,7 +68,7 @@ def calling(where: ServerFlags) -> Iterator[Remote]:
 
 
 def own_ladders(remote: Remote) -> list[pb.Ladder]:
-    """All but those of other people's courses."""
+    """All ladders except those of courses that the caller is not in."""
     ladders = list(remote.ListLadders(pb.ListLaddersRequest()).ladders)
     if any(ladder.course for ladder in ladders):
         joined = {course.name for course in remote.ListCourses(courses_pb.ListCoursesRequest()).courses if course.role}

@@ -23,7 +23,7 @@ def notes_path(records: Path) -> Path:
 
 
 def open_notes(records: Path) -> BinaryIO:
-    """For adding to."""
+    """Opens the file of notes for appending."""
     return open(notes_path(records), "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600))
 
 

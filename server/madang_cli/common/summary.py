@@ -10,7 +10,7 @@ from madang_games import find_game
 from madang_games.record import Record, exact_score, has_rivals, score_text
 
 _LOG_LINES = 20
-"""Shown of the start of a log, and as many of its end."""
+"""How many lines are shown from the start of a log, and as many from its end."""
 _LONGEST_LINE = 2000
 
 _Columns: TypeAlias = Mapping[str, Sequence[object]] | None

@@ -45,7 +45,7 @@ def _let_it_connect(program: Program, endpoint: Endpoint, hello: Hello) -> int:
         family.kill()
         family.kill_the_rest()
     if status in (1, 2):
-        return status  # It has said why.
+        return status  # The bot has printed the reason.
     raise MadangError(f"The bot {system.describe_exit(status)}.")
 
 

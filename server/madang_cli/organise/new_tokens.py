@@ -13,9 +13,9 @@ from madang_cli.common.terminal import note
 
 @contextmanager
 def reserved(path: Path | None, size: int) -> Iterator[Callable[[bytes], object]]:
-    """Takes `size` bytes of disk first, so that a bad path or a full disk is found before the tokens exist.
+    """Reserves `size` bytes of disk, so that a bad path or a full disk is found before the tokens exist.
 
-    Yields a function that writes the file. The file goes again unless that has worked.
+    Yields a function that writes the file. The file is deleted again unless that has worked.
     """
     if path is None:
         yield len

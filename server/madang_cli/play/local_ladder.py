@@ -26,7 +26,10 @@ from madang_ladder.ratings.sides import counted_sides, rated_seats
 from madang_ladder.ratings.tally import Tally
 
 BENCH_FORFEITS = 10
-"""In a row. A bot that hangs would otherwise cost its whole clock in match after match."""
+"""A bot is benched after this many forfeits in a row.
+
+One that hangs would otherwise use its whole clock in every match.
+"""
 
 _USUAL_MATCHES_EACH = 200
 _MIN_BATCH = 32

@@ -11,7 +11,7 @@ from madang_cli.common.flag_groups import grouped
 app = typer.Typer()
 
 _WORTH_MORE_CORES = 200
-"""Matches. With fewer, starting the workers costs more than it saves."""
+"""With fewer matches than this, starting the workers costs more than it saves."""
 
 
 @app.command()

@@ -62,7 +62,7 @@ def _add_whole(file: BinaryIO, line: bytes) -> None:
 
 
 def _open_records(path: Path) -> BinaryIO:
-    """For adding to. A slip such as `--out bot.py` must not spoil that file."""
+    """Opens a file of records for appending. A slip such as `--out bot.py` must not spoil that file."""
     if path.is_file() and path.stat().st_size:
         with path.open("rb") as file:
             start = file.read(len(b'{"format"'))

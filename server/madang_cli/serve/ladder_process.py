@@ -22,8 +22,8 @@ from madang_cli.serve.logs import LogSettings
 _SECONDS_TO_STOP = 10
 _LOOK_SECONDS = 0.5
 _TUNING = {
-    "OPENBLAS_NUM_THREADS": "1",  # Else a big refit would take the arena's core too.
-    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),  # Else glibc keeps the memory of a refit's matrices, for each thread.
+    "OPENBLAS_NUM_THREADS": "1",  # Otherwise a big refit would take the arena's core too.
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),  # Otherwise glibc keeps the memory of a refit's matrices, for each thread.
     "MALLOC_TRIM_THRESHOLD_": str(8 << 20),
 }
 

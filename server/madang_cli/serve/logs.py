@@ -18,7 +18,7 @@ class LogSettings:
     format: str = "text"
     level: str = "warning"
     secrets: tuple[str, ...] = field(default=(), repr=False)
-    """Those that have no telling shape, as users' tokens and passwords in URLs do."""
+    """Secrets to strike out by their exact text. Users' tokens and passwords in URLs are found by their form."""
 
 
 class Formatter(logging.Formatter):

@@ -76,7 +76,7 @@ class _Supervisor:
         return None
 
     def _ask_to_stop(self, *_: object) -> None:
-        """By the pipe, since Windows has no signal that lets a process finish its work."""
+        """Asks through the pipe, since Windows has no signal that lets a process finish its work."""
         self._stopping = True
         if self._child and self._child.stdin:
             with suppress(OSError, ValueError):

@@ -200,7 +200,8 @@ class AstroRace(State):
         left = list(track.still_in(track.seats_from((self.mover + 1) % self.players)))
         if track.closed:
             self._end("last-arrival")
-        elif track.scoring.ends_when_home and len(left) < self.players:  # No piece is removed, so out is home.
+        # Here no piece is ever removed, so a player who is out has brought all its pieces home.
+        elif track.scoring.ends_when_home and len(left) < self.players:
             self._end("first-home")
         elif not left:
             self._end("no-pieces")

@@ -66,7 +66,10 @@ class Track:
         first = Player(*self.comets.arrange((), int(options["pieces"])))
         self.players = [first] * players
         self.views = [first.view()] * players
-        """Of `players`. One is built when its player changes, and shared by every view until the next change."""
+        """A view of each of `players`.
+
+        It is built when its player changes, and shared by all observations until the next change.
+        """
         self.arrivals = 0
         self.closed = False
         """The last arrival that counts has happened, and nothing moves after it."""

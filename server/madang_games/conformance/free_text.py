@@ -1,4 +1,4 @@
-"""The clauses for a turn whose actions cannot be listed, where a bot may send any text at all."""
+"""The checks of a turn whose actions cannot be listed, where a bot may send any text at all."""
 
 from functools import partial
 

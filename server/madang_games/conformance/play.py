@@ -1,4 +1,4 @@
-"""The clauses that whole matches are held to, step by step."""
+"""The checks of whole matches, step by step."""
 
 import json
 from itertools import count

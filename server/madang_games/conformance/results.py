@@ -1,4 +1,4 @@
-"""The clauses for a finished match: its scores, its ranks, and what the game states about them."""
+"""The checks of a finished match: its scores, its ranks, and what the game states about them."""
 
 from collections.abc import Sequence
 from itertools import combinations

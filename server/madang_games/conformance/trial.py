@@ -59,7 +59,7 @@ class Trial:
         return self.state.redeal(viewer, Chance(self.dice.randbytes(SEED_BYTES)))
 
     def redealt_viewers(self) -> list[int | None]:
-        """Those for whom the game can redeal. It need not do so for a spectator."""
+        """The viewers for whom the game can redeal. It need not do so for a spectator."""
         try:
             self.state.redeal(None, Chance(bytes(SEED_BYTES)))
         except NotImplementedError:

@@ -57,7 +57,7 @@ class Table:
 
     @property
     def seat_to_ask(self) -> int | None:
-        """None at the end."""
+        """The seat that must answer next. None at the end of the match."""
         return list(self.match.choices)[len(self._sealed)] if self.match.choices else None
 
     def observe(self, seat: int) -> Observation:
@@ -77,7 +77,7 @@ class Table:
         return actions[number] if 0 <= number < len(actions) and actions[number] in self.match.choices[seat] else None
 
     def answer(self, action: str) -> None:
-        """For the `seat_to_ask`."""
+        """Takes the action of the `seat_to_ask`."""
         assert self.seat_to_ask is not None
         self._sealed.append({"seat": self.seat_to_ask, "action": action, "ms": 0, "fallback": False})
         if len(self._sealed) == len(self.match.choices):

@@ -49,7 +49,7 @@ class Count:
 
     def shuffle(self, deck_size: int) -> None:
         self.unshown = self._all.copy()
-        """What everyone can count."""
+        """The counts of the cards that have not been shown, which every seat knows."""
         self.uncalled: list[int] = []
         """The claims whose cards stayed hidden, which everyone can count too."""
         self._unseen = self._all.copy()
@@ -69,7 +69,7 @@ class Count:
         self._draw(seat, float(chances[SPECIAL] @ likelihood[SPECIAL] / (chances @ likelihood)))
 
     def chances(self, seat: int) -> Floats:
-        """Of each card to be the one that the seat draws next."""
+        """For each card, the chance that the seat draws it next."""
         chances: Floats = self._unseen * self._weights
         if self._hints:
             # Iterative proportional fitting shares the unseen cards out between the hidden ones and the deck.

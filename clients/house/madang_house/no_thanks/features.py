@@ -22,7 +22,7 @@ class Player:
     adds: int = 0
     """The points that the card on offer would add."""
     points: int = 0
-    """Of its cards."""
+    """The points of its cards."""
     savings: int = 0
     """By how much its cards lower the points of the unseen ones, in all."""
 
@@ -33,7 +33,7 @@ class Player:
         self.cheapest_pass = min(self.cheapest_pass, max(cost, -10))
 
     def took(self, card: int, chips: int) -> None:
-        if self.chips:  # With none it had no choice.
+        if self.chips:  # A seat with no chips had no choice.
             if (cost := self.adds - chips) > self.limit:
                 self.limit = (self.limit + cost + 1) // 2
             self.dearest_take, self.takes = max(self.dearest_take, cost), self.takes + 1

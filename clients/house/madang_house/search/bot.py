@@ -14,9 +14,9 @@ from madang_house.search.settings import read_playouts
 from madang_house.search.tree import Search
 
 _SHARE_OF_BANK = 0.25
-"""Of the time that a turn has beyond the free time of a move."""
+"""The share that a turn may use of the time that it has beyond the free time of a move."""
 _SAFE_SHARE = 0.7
-"""Of its time for a turn. The rest is for the way to the referee, and for a busy machine."""
+"""The share of a turn's time that the search may use. The rest is for the move's way back, and for a busy machine."""
 
 
 class SearchBot(SampleBot):

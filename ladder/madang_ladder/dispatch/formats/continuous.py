@@ -10,7 +10,7 @@ from madang_ladder.dispatch.step import Step
 BURST = 100
 """Matches that a ladder saves up while it cannot play, and starts with."""
 WELCOME = 30
-"""Matches that a new version gets on top, so that its author need not wait for a first rating."""
+"""Extra matches for a new version, so that its author need not wait for a first rating."""
 
 
 class Continuous(Format):

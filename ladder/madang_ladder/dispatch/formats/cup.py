@@ -56,7 +56,7 @@ class CupFormat(Format):
         if self._misfit:
             return self._misfit
         self._draw_due(step)
-        # These go by all the entries. Who is still in may be a secret.
+        # These depend on all the entries, not on those still in the cup, because who is still in may be secret.
         if any(version.archive for version in self._cup.entries):
             if not availability.can_host:
                 refusal = availability.arena.hosting_refused if availability.arena else ""

@@ -42,7 +42,7 @@ def routes() -> list[Route]:
 
 
 class _Pages:
-    """Those that need a real turn, for which the game is played."""
+    """The pages that need a real turn, for which the game must be played."""
 
     def __init__(self) -> None:
         self._threads = GameThreads(at_once=2)

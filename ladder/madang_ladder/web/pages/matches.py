@@ -43,7 +43,7 @@ def _stored(request: PageRequest) -> bytes:
 
 
 class _Pages:
-    """Those that run the match's game."""
+    """The pages that run the match's game."""
 
     def __init__(self) -> None:
         self._replays = StoredReplays()
