@@ -182,5 +182,5 @@ def _points(text: str, is_penalty: bool) -> Amount:
     if not is_penalty and (points.is_percent or points.number < 0):
         raise _RowError(f"only a late penalty can be {points}. Write the points that this rule gives, such as 10.")
     if abs(points.number) > (limit := 100 if points.is_percent else MAX_POINTS):
-        raise _RowError(f"{points} is too much. The most is {limit:,}.")
+        raise _RowError(f"{points} is too much. The limit is {limit:,}.")
     return Amount(abs(points.number), points.is_percent)

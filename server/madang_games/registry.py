@@ -107,7 +107,7 @@ def load_entry_point(group: str, game_id: str, kind: str) -> Any:
         return entry.load()
     except (Exception, SystemExit) as error:
         raise MadangError(
-            f"The {kind} {game_id} did not load from {entry.value}: {error!r}. Mend or uninstall {_package(entry)}."
+            f"The {kind} {game_id} did not load from {entry.value}: {error!r}. Fix or uninstall {_package(entry)}."
         ) from error
 
 

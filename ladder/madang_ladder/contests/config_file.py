@@ -141,7 +141,7 @@ def _tables(source: _Source, ladders: Any) -> Iterator[tuple[_Path, dict[str, An
     if not ladders or not isinstance(ladders, dict | list):
         raise UsageError(f"{source.filename} declares no ladder. Start each with a [ladders.NAME] heading.")
     if len(ladders) > MAX_LADDERS:
-        raise UsageError(f"{source.filename} declares {len(ladders)} ladders. The most is {MAX_LADDERS}.")
+        raise UsageError(f"{source.filename} declares {len(ladders)} ladders. The limit is {MAX_LADDERS}.")
     for key, table in ladders.items() if isinstance(ladders, dict) else enumerate(ladders):
         if not isinstance(table, dict):
             raise source.error(("ladders", key), "This belongs below a [ladders.NAME] heading.")

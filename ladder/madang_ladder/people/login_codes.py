@@ -26,7 +26,7 @@ def page_for(site: Site, verifier: str) -> str:
 
 def check_key(key: str) -> str:
     if not re.fullmatch(f"[0-9a-f]{{{_KEY_LENGTH}}}", key):
-        raise UsageError("This link is not whole. Open the one that this command prints: madang login")
+        raise UsageError("A part of this link is missing. Open the one that this command prints: madang login")
     return key
 
 

@@ -246,7 +246,7 @@ def _person(row: Row, header: Header, width: int, assignments: list[tuple[str, s
     values |= {column: _checked(column, _cell(row, at)) for column, at in header.columns.items()}
     name, email, roster_id, stand_in = _name(values, layout), values["email"], values["id"], ""
     if email and not _EMAIL.fullmatch(email):
-        raise _RowError(f"{quoted(email)} is not an email address. Mend it, or leave it empty.")
+        raise _RowError(f"{quoted(email)} is not an email address. Fix it, or leave it empty.")
     keys = _gradebook_keys(row, header, values)
     if layout is layouts.GITHUB:  # The teacher chose the identifier. The name is empty until an account is linked.
         stand_in = roster_id.partition("@")[0]
@@ -269,7 +269,7 @@ def _checked(column: str, value: str) -> str:
     if len(value) > MAX_CELL:
         raise _RowError(f"the {column} has {len(value)} characters. Shorten it to {MAX_CELL}.")
     if _SHEET_ERROR.fullmatch(value):
-        raise _RowError(f"the {column} is the spreadsheet error {value}. Mend its formula.")
+        raise _RowError(f"the {column} is the spreadsheet error {value}. Fix its formula.")
     if "\ufffd" in value or re.fullmatch(r"\?[?, ]+", value):
         raise _RowError(f"the {column} {quoted(value)} has lost its letters. Save the original as xlsx or CSV UTF-8.")
     if not column.lower().endswith(("id", "login")):
@@ -308,7 +308,7 @@ def _is_new(person: Person, seen: dict[str, Person]) -> bool:
             if other == person:
                 return False
             kind = key.partition(":")[0]
-            cure = "Tell them apart by an id or an email." if kind == "name" else "Mend or remove one of the two."
+            cure = "Tell them apart by an id or an email." if kind == "name" else "Fix or remove one of the two."
             raise _RowError(f"the {kind} {quoted(getattr(person, kind))} is on line {other.line} too. {cure}")
     seen.update(dict.fromkeys(keys, person))
     return True

@@ -104,7 +104,7 @@ def conclude(version: pb.BotVersion, candidate: bool, quiet: bool) -> None:
     """Raises `MadangError` unless the version ended as its author wanted."""
     name, number = version.bot.partition("/")[2], version.version
     if version.status == "failed":
-        raise MadangError(f"Version {number} failed its check, and what was active plays on. {version.reason}")
+        raise MadangError(f"Version {number} failed its check, so it is not made active. {version.reason}")
     if quiet:
         return
     if version.active_in:

@@ -14,7 +14,7 @@ def doctor(
     ] = "numpy",
     as_json: flags.Json = False,
 ) -> None:
-    """Say what this machine can build and sandbox, and how to mend the rest.
+    """Say what this machine can build and sandbox, and how to fix the rest.
 
     Run it as the user that runs the server. It exits with 1 if uploaded bots cannot run here.
     """

@@ -16,7 +16,7 @@ from madang_games.learning.table import RENDER_MODES, Table
 
 
 class Environment(AECEnv):  # type: ignore[misc]
-    """Where seats act at once they are asked one by one, and nothing is played or shown until all have answered."""
+    """Each seat is an agent. In a simultaneous turn the agents act one by one, and see nothing until all have acted."""
 
     def __init__(
         self,

@@ -1225,7 +1225,7 @@ func (x *SeatResult) GetExactScore() float64 {
 type Notice struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Code  NoticeCode             `protobuf:"varint,1,opt,name=code,proto3,enum=madang.v1.NoticeCode" json:"code,omitempty"`
-	// What happened and how to mend it.
+	// What happened and how to fix it.
 	Text string `protobuf:"bytes,2,opt,name=text,proto3" json:"text,omitempty"`
 	// Empty or 0 where there is none.
 	MatchId string `protobuf:"bytes,3,opt,name=match_id,json=matchId,proto3" json:"match_id,omitempty"`

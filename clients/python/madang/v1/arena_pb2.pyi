@@ -637,7 +637,7 @@ class Notice(_message.Message):
     LEGAL_ACTIONS_FIELD_NUMBER: _builtins.int
     code: Global___NoticeCode.ValueType
     text: _builtins.str
-    """What happened and how to mend it."""
+    """What happened and how to fix it."""
     match_id: _builtins.str
     """Empty or 0 where there is none."""
     turn_id: _builtins.int
