@@ -9,6 +9,7 @@ from tests.support.commands import ROOT
 
 README = ROOT / "README.md"
 PAGES = sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/reference/*.md")])
+SOURCES = {".py", ".proto", ".html", ".jinja", ".js", ".md"}
 
 
 @cache
@@ -47,7 +48,7 @@ def test_the_readme_lists_every_page():
 
 def test_the_pages_that_code_names_exist():
     sources = [ROOT / "docker-compose.yml", *ROOT.glob("server/deploy/*")]
-    for folder in "clients/python", "clients/house", "ladder", "server", "tests/bench":
-        sources += (ROOT / folder).rglob("*.py")
+    for folder in "clients/python", "clients/house", "docs/examples", "ladder", "proto", "server", "tests":
+        sources += (path for path in (ROOT / folder).rglob("*") if path.suffix in SOURCES)
     named = {name for path in sources for name in re.findall(r"docs/[\w/-]+\.md", path.read_text(encoding="utf-8"))}
     assert named and [name for name in named if not (ROOT / name).exists()] == []
