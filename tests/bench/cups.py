@@ -5,7 +5,7 @@ import sys
 from tests.support.cup_simulation import FORMATS, LENGTHS, strongest_wins
 
 
-def main(cups=1000):
+def main(cups=500):
     for name, (size, double) in FORMATS.items():
         shares = (strongest_wins(size, double, matches, int(cups)) for matches in LENGTHS)
         print(f"| {name} | {' | '.join(f'{share:.0%}' for share in shares)} |", flush=True)
