@@ -1,24 +1,28 @@
 """A match as rows to learn from: what a seat saw, what it played, and how it finished."""
 
+import io
 from collections.abc import Iterator
 
 import orjson
 
 from madang_games.faults import blaming_game, is_plug_in
 from madang_games.record import Record, has_rivals, result
-from madang_games.replay import game_of, verify
+from madang_games.replay import game_of
 from madang_games.turns import Message, messages_sent
 
 
-def json_lines(record: Record, bot: str | None) -> bytes:
-    """Its `rows`. Raises `MadangError` if the match no longer replays."""
-    if is_plug_in(game_of(record)):  # Its rules may have changed with no new rules_version.
-        verify(record)
+def json_lines(record: Record, bot: str | None, verifying: bool = False) -> bytes:
+    """Its `rows`. Raises `MadangError` if the match no longer replays or, with `verifying`, does not verify."""
+    verifying |= is_plug_in(game_of(record))  # Its rules may have changed with no new rules_version.
+    lines, options = io.BytesIO(), None
     with blaming_game():
-        return b"".join(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE) for row in rows(record, bot))
+        for row in rows(record, bot, verifying):
+            row["options"] = options = options or orjson.Fragment(orjson.dumps(row["options"]))  # The same in each.
+            lines.write(orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE))
+    return lines.getvalue()
 
 
-def rows(record: Record, bot: str | None = None) -> Iterator[Message]:
+def rows(record: Record, bot: str | None = None, verifying: bool = False) -> Iterator[Message]:
     """One for each turn of every seat, or of that bot's seats, in the order of play."""
     seats = record["seats"]
     sides: Message = {name: record.get(name) for name in ("teams", "roles") if name in record}
@@ -33,10 +37,10 @@ def rows(record: Record, bot: str | None = None) -> Iterator[Message]:
         for number, seat in enumerate(seats)
         if bot is None or seat["bot"].lower() == bot.lower()
     }
-    if not outcomes:
+    if not outcomes and not verifying:
         return
     field = game_of(record).proto_field
-    for seat, message, decision in messages_sent(record, outcomes):
+    for seat, message, decision in messages_sent(record, outcomes, verifying=verifying):
         if decision:
             turn = message["turn"]
             yield {

@@ -43,37 +43,39 @@ def has_its_rules(record: Record) -> bool:
         return False
 
 
-def replay(record: Record) -> Iterator[tuple[Match, list[Decision]]]:
+def replay(record: Record, verifying: bool = False) -> Iterator[tuple[Match, list[Decision]]]:
     """Yields the match before each step, with that step's decisions, and at last the finished match with none.
 
-    It is the same `Match` each time, so take what you need from it before going on.
+    It is the same `Match` each time, so take what you need from it before going on. With `verifying`, it also raises
+    whatever `verify` would, as it comes to it.
     """
     with _naming_engines(record), blaming_game():
-        yield from _steps(record)
+        yield from _verified_steps(record) if verifying else _steps(record)
 
 
 def _steps(record: Record) -> Iterator[tuple[Match, list[Decision]]]:
-    match = _start(record)
-    while match.choices:
-        at = len(match.decisions)
-        step = record["decisions"][at : at + len(match.choices)]
-        if len(step) < len(match.choices):
-            raise RecordError(f"The decisions stop after {len(record['decisions'])}, before the match ends.")
-        for index, (decision, seat) in enumerate(zip(step, match.choices, strict=True), at):
-            if decision["seat"] != seat or not match.allows(seat, decision["action"]):
+    match, decisions, at = _start(record), record["decisions"], 0
+    while choices := match.choices:
+        step = decisions[at : at + len(choices)]
+        if len(step) < len(choices):
+            raise RecordError(f"The decisions stop after {len(decisions)}, before the match ends.")
+        for seat, legal in choices.items():
+            decision = decisions[at]
+            if decision["seat"] != seat or not (decision["action"] in legal or match.allows(seat, decision["action"])):
                 action = quoted(decision["action"])
-                raise RecordError(f"Decision {index}: seat {decision['seat']} could not play {action} there.")
+                raise RecordError(f"Decision {at}: seat {decision['seat']} could not play {action} there.")
+            at += 1
         yield match, step
         match.play(step)
-    if extra := len(record["decisions"]) - len(match.decisions):
+    if extra := len(decisions) - at:
         raise RecordError(f"The match ends with {extra} of the decisions left over.")
     yield match, []
 
 
 def verify(record: Record) -> None:
     """Raises `MadangError` on any difference between the record and its match played again."""
-    with _naming_engines(record), blaming_game():
-        _verify(record)
+    for _ in replay(record, verifying=True):
+        pass
 
 
 @contextmanager
@@ -90,10 +92,18 @@ def _naming_engines(record: Record) -> Iterator[None]:
         ) from error
 
 
-def _verify(record: Record) -> None:
+def _verified_steps(record: Record) -> Iterator[tuple[Match, list[Decision]]]:
+    has_forfeits = any(seat["forfeited_at"] is not None for seat in record["seats"])
     for match, step in _steps(record):
         for decision in step:
-            _check_fallback(record, match, decision)
+            if has_forfeits or decision["fallback"] or "reason" in decision:
+                _check_fallback(record, match, decision)
+        if not step:
+            _check_results(record, match)
+        yield match, step
+
+
+def _check_results(record: Record, match: Match) -> None:
     seats = record["seats"]
     ranks = match.ranks([number for number, seat in enumerate(seats) if seat["forfeited"]])
     if record["clock"].keys() != vars(ClockRules()).keys():
@@ -103,8 +113,9 @@ def _verify(record: Record) -> None:
         if (named or []) != real and (named or name == "teams"):
             raise RecordError(f"The {name} are {quoted(named or [])} in the record, but {real} in the game.")
     limit, scores = record["clock"]["strikes"], recorded_scores(match.state.scores())
+    struck = [decision["seat"] for decision in match.decisions if decision.get("reason") in ("late", "illegal")]
     for number, (seat, score, rank) in enumerate(zip(seats, scores, ranks, strict=True)):
-        strikes = sum(d["seat"] == number and d.get("reason") in ("late", "illegal") for d in match.decisions)
+        strikes = struck.count(number)
         for name, recorded, played in (
             ("score", seat["score"], score["score"]),
             ("exact_score", exact_score(seat), exact_score(score)),

@@ -5,7 +5,6 @@ give their messages through the same code.
 """
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import asdict
 from typing import Any, NamedTuple, TypeAlias
 
 from madang_games.actions import first_few
@@ -64,7 +63,7 @@ class SeatState:
             "options": spec.options,
             "seat": self.number,
             "players": len(spec.bots),
-            "clock": asdict(spec.clock),
+            "clock": dict(vars(spec.clock)),
             "commitment": commitment(spec.seed),
             "bot_seed": bot_seed(spec.seed, self.number),
             "teams": self.match.teams,
@@ -142,7 +141,7 @@ def make_record(spec: Spec, match: Match, seats: Sequence[SeatState], played_at:
         "game": spec.game,
         "rules_version": match.game.rules_version,
         "options": dict(spec.options),
-        "clock": asdict(spec.clock),
+        "clock": dict(vars(spec.clock)),
         "seed": spec.seed.hex(),
         "commitment": commitment(spec.seed),
         "played_at": played_at,
@@ -179,15 +178,17 @@ class SentMessage(NamedTuple):
     """What was played, if the message is a turn."""
 
 
-def messages_sent(record: Record, seats: Collection[int], after_forfeit: bool = False) -> Iterator[SentMessage]:
+def messages_sent(
+    record: Record, seats: Collection[int], after_forfeit: bool = False, verifying: bool = False
+) -> Iterator[SentMessage]:
     """The messages that these seats got in a recorded match, except notices, which a record does not keep.
 
     Each seat's turn ids count from 1, and its time left follows from the recorded times. A seat that has forfeited
-    gets no more turns; `after_forfeit` adds those that it would have got.
+    gets no more turns; `after_forfeit` adds those that it would have got. For `verifying`, see `replay`.
     """
     states: dict[int, SeatState] = {}
     turn_ids = dict.fromkeys(seats, 0)
-    for match, step in replay(record):
+    for match, step in replay(record, verifying):
         if not states:
             spec = Spec(
                 id=record["id"],

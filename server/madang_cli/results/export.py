@@ -24,10 +24,10 @@ def export(
     where: ServerFlags,
 ) -> None:
     """Write matches as JSON lines of observation, action and outcome, for training."""
-    from madang_cli.results.exporting import exported, from_file, from_ladder, is_file, write_rows
+    from madang_cli.results.exporting import from_file, from_ladder, is_file, write_rows
 
     if is_file(source):
-        exports = exported(from_file(Path(source), bot, season, last), bot)
+        exports = from_file(Path(source), bot, season, last)
     else:
         exports = from_ladder(where, source, bot, season, last)
     write_rows(exports, out)

@@ -4,6 +4,7 @@ import sys
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from madang.words import count
 from madang_cli.common.flags import ServerFlags
 from madang_cli.common.ladder_client import calling, pb
 from madang_cli.common.line_files import replacing
+from madang_cli.common.parallel import in_parallel
 from madang_cli.common.record_files import checked, read_records
 from madang_cli.common.terminal import note, progress
 from madang_cli.results.replaying import is_damaged
@@ -23,7 +25,7 @@ from madang_games import watchdog
 from madang_games.export import json_lines
 from madang_games.record import Record
 from madang_games.registry import find_game
-from madang_games.replay import RecordError, verify
+from madang_games.replay import RecordError
 
 _MAX_REASONS = 5
 
@@ -52,7 +54,7 @@ def from_ladder(
                 yield from (checked(orjson.loads(record), f"A match of {name}") for record in page.records)
 
         if all(_is_installed(record["game"]) for record in list(records(1))):
-            yield from exported(records(last or 0), bot)
+            yield from in_parallel(partial(_export, bot), records(last or 0))
             return
         answers = remote.ExportTurns(ExportTurnsRequest(**wanted, last=last or 0))
         for _, (first, *rest) in groupby(answers, lambda part: part.match_id):
@@ -66,25 +68,29 @@ def _is_installed(game_id: str) -> bool:
         return False
 
 
-def exported(records: Iterable[Record], bot: str | None) -> Iterator[Exported]:
-    for record in records:
-        try:
-            yield Exported(json_lines(record, bot))
-        except MadangError as error:
-            yield Exported(skipped=str(error))
-
-
-def from_file(path: Path, bot: str | None, season: str | None, last: int | None) -> Iterator[Record]:
+def from_file(path: Path, bot: str | None, season: str | None, last: int | None) -> Iterator[Exported]:
     if season is not None:
         raise UsageError("--season is for a ladder. A file of records has no seasons.")
     records = _played_by(bot, read_records(path))
-    for where, record in deque(records, last) if last else records:
-        try:
-            verify(record)
-        except MadangError as error:
-            if is_damaged(record, error):
-                raise RecordError(f"{where}: {error}") from None
-        yield record
+    yield from in_parallel(partial(_verify_and_export, bot), deque(records, last) if last else records)
+
+
+def _export(bot: str | None, record: Record) -> Exported:
+    try:
+        return Exported(json_lines(record, bot))
+    except MadangError as error:
+        return Exported(skipped=str(error))
+
+
+def _verify_and_export(bot: str | None, found: tuple[str, Record]) -> Exported:
+    """One pass does both. If that fails, the cause decides: a damaged record stops the export, others are skipped."""
+    where, record = found
+    try:
+        return Exported(json_lines(record, bot, verifying=True))
+    except MadangError as error:
+        if is_damaged(record, error):
+            raise RecordError(f"{where}: {error}") from None
+        return Exported(skipped=str(error))
 
 
 def _played_by(bot: str | None, records: Iterable[tuple[str, Record]]) -> Iterator[tuple[str, Record]]:
