@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO
 
 _RUNNING_BYTES = 256
+_STEP_BYTES = 20
 _MAPPED_BYTES = 1 << 17
 
 
@@ -64,12 +65,17 @@ class CrashNote:
     def save(self) -> None:
         self._memory[_RUNNING_BYTES:] = json.dumps(asdict(self.handover)).encode().ljust(_MAPPED_BYTES - _RUNNING_BYTES)
 
-    def enter(self, match_id: str, game: str) -> bytes:
-        """Notes that a step of this match begins, and returns what to pass to `leave`."""
-        before = bytes(self._memory[:_RUNNING_BYTES])
+    def label(self, match_id: str, game: str) -> bytes:
+        """What to pass to `enter` for that match. Empty if nobody reads the note."""
+        room = _RUNNING_BYTES - _STEP_BYTES
+        return f"{match_id} {game}".encode()[:room].ljust(room) if self.file else b""
+
+    def enter(self, label: bytes) -> bytes:
+        """Notes that a step of a match begins, and returns what to pass to `leave`."""
+        before = self._memory[:_RUNNING_BYTES]
         self._steps += 1
-        self.leave(f"{self._steps} {match_id} {game}".encode()[:_RUNNING_BYTES].ljust(_RUNNING_BYTES))
-        return before
+        self._memory[:_RUNNING_BYTES] = b"%*d %b" % (_STEP_BYTES - 1, self._steps, label)
+        return bytes(before)
 
     def leave(self, before: bytes) -> None:
         self._memory[:_RUNNING_BYTES] = before

@@ -15,10 +15,12 @@ from madang_arena import programs
 from madang_arena.programs import Program
 from madang_arena.seats.base import LiveSeatState, Seat, Turn
 from madang_arena.seats.bot_process import BotProcess, environment_with
-from madang_arena.seats.in_process import InProcessSeat
+from madang_arena.seats.in_process import InProcessSeat, RandomSeat
 from madang_arena.seats.process import ProcessSeat
 from madang_games.chance import bot_seed
 from madang_games.dealer import Dealer
+from madang_games.faults import is_plug_in
+from madang_games.registry import OPENSPIEL, find_game
 from madang_games.turns import Message
 from madang_house import SEARCH, check_params, house_bot, house_names, thinks
 
@@ -95,9 +97,11 @@ def entrant(bot: LocalBot, game: str) -> Entrant:
 class _QuickHouseEntrant(Entrant):
     def __init__(self, name: str, game: str, params: Params) -> None:
         self._source, self._params = house_bot(name, game), params
+        # Makers try out a game with house:random, so in their games its turns are built and checked like any other's.
+        self._needs_no_turns = name == "random" and (game.startswith(OPENSPIEL) or not is_plug_in(find_game(game)))
 
     async def seat(self) -> Seat:
-        return InProcessSeat(self._source, self._params)
+        return RandomSeat() if self._needs_no_turns else InProcessSeat(self._source, self._params)
 
 
 class ProgramEntrant(Entrant):

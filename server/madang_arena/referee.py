@@ -45,14 +45,16 @@ class _PlugInSeatState(LiveSeatState):
     referee: "Referee"
 
     def turn_message(self, turn_id: int, legal: Sequence[str], time_left_ms: int) -> Message:
-        before = NOTE.enter(self.spec.id, self.spec.game)
+        referee = self.referee
+        before = referee.crash_label and NOTE.enter(referee.crash_label)
         try:
             turn = super().turn_message(turn_id, legal, time_left_ms)
             check_json(turn["custom"])
         except (Exception, SystemExit) as error:
-            raise self.referee.fail(error) from error
+            raise referee.fail(error) from error
         finally:
-            NOTE.leave(before)
+            if before:
+                NOTE.leave(before)
         return turn
 
 
@@ -72,6 +74,8 @@ class Referee:
         self._seats_started = 0
         self._is_plug_in = False
         self._events_checked = 0
+        self.crash_label = b""
+        """Names the match in the crash note while a plug-in game's code runs. Empty if there is no need."""
 
     @property
     def decisions(self) -> list[Decision]:
@@ -84,7 +88,7 @@ class Referee:
         try:
             self._game = find_game(self.spec.game)
             if is_plug_in(self._game):
-                self._is_plug_in = True
+                self._is_plug_in, self.crash_label = True, NOTE.label(self.spec.id, self.spec.game)
                 watchdog.start()
             with self.time.running():
                 if not self._over.done():
@@ -138,7 +142,7 @@ class Referee:
 
     def _guard(self, act: Callable[..., None], *arguments: object) -> None:
         """Calls `act` and plays every step that is complete. An error voids the match, and never reaches the seat."""
-        before = NOTE.enter(self.spec.id, self.spec.game) if self._is_plug_in else None
+        before = self.crash_label and NOTE.enter(self.crash_label)
         try:
             act(*arguments)
             self._play_steps()
@@ -177,7 +181,8 @@ class Referee:
 
     def _check_step(self) -> None:
         """Finds bad data now, before a bot is blamed for it or a result is stored."""
-        NOTE.enter(self.spec.id, self.spec.game)
+        if self.crash_label:
+            NOTE.enter(self.crash_label)
         history = self.match.state.history
         for event, _ in history[self._events_checked :]:
             check_json(event)

@@ -110,8 +110,9 @@ def check_json(view: View) -> None:
     """Raises `TypeError` or `ValueError`. Without this, NaN or a dataclass would reach some bots and not others."""
     if not isinstance(view, dict):
         raise TypeError(f"It must be a dict, not {type(view).__name__}")
-    _strict_json(view)
-    orjson.dumps(view)  # It also refuses keys that are not strings, and numbers of over 64 bits.
+    text = orjson.dumps(view)  # It also refuses keys that are not strings, and numbers of over 64 bits.
+    if orjson.loads(text) != view:  # It holds a tuple, which is fine, or something that orjson has changed.
+        _strict_json(view)
 
 
 def cause(error: BaseException) -> str:

@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from madang.v1.arena_pb2 import PlayResponse
+from madang.v1.arena_pb2 import PlayResponse, Turn
 from madang_arena.referee import play_match
-from madang_arena.seats.encoding import TurnEncoder, frame_of
+from madang_arena.seats.encoding import TurnEncoder, _custom, frame_of
 from madang_games import find_game
 from tests.support.seats import ScriptedSeat, StillTime, make_spec
 
@@ -22,3 +22,12 @@ async def test_the_quick_encoding_of_every_turn_is_the_plain_one(game, preset):
         assert PlayResponse.FromString(frame) == PlayResponse(
             messages=[{"turn": t} for t in seat.turns for _ in "again"]
         )
+
+
+@pytest.mark.parametrize("observation", [{}, {"a": 1, "b": [True, None, (1.5, "한")], "c": {"d": {}}, "e": "x" * 600}])
+def test_a_plug_in_games_observation_is_sent_as_one_field(observation):
+    """Some protobuf libraries keep only the last of a field that comes twice, and do not merge them."""
+    plain = Turn(custom=observation)
+    for _ in "again":
+        assert Turn.FromString(encoded := _custom(observation)) == plain
+        assert len(encoded) == plain.ByteSize()

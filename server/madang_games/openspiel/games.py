@@ -112,7 +112,7 @@ def _usual_players(name: str) -> int:
 
 
 def _teams(name: str, players: int, options: Options) -> Sequence[int]:
-    if _is_cooperative(name) or rules_of(name, options).game.get_type().utility == pyspiel.GameType.Utility.IDENTICAL:
+    if _is_cooperative(name) or rules_of(name, options).shares_score:
         return [0] * players
     return [0, 1, 0, 1] if name in facts.PARTNERSHIPS and players == 4 else range(players)
 

@@ -33,6 +33,7 @@ class Rules:
         game_type = self.game.get_type()  # Parameters can change it, as goofspiel's imp_info does.
         inner = [load(each["name"], _without_name(each)) for each in self.parameters.values() if isinstance(each, dict)]
         self.hides = any(hides(game.get_type()) for game in (self.game, *inner))
+        self.shares_score: bool = game_type.utility == pyspiel.GameType.Utility.IDENTICAL
         self.own_dice = rolls_own_dice(game_type)
         self.public_moves = not self.hides or name in facts.PUBLIC_MOVES
         self.has_observation: bool = game_type.provides_observation_string
