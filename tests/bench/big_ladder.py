@@ -6,7 +6,6 @@ The matches are made up and written straight into the table that a fit reads, wi
 """
 
 import argparse
-import json
 import sqlite3
 import statistics
 import tempfile
@@ -153,16 +152,6 @@ def main():
             site.call("StopRound", ladder="big")
         print(f"Wait for a turn, {len(fits):3} refits:  {spread(waits)}")
         print(f"Leaderboard during those:     {spread(reads)}")
-        played = [
-            json.loads(one)
-            for page in site.call("ListMatches", ladder="big", bot="ada/raw", last=1)
-            for one in page.records
-        ]
-        print(
-            "Voiding a match, with its recount and refit: {:.1f} s".format(
-                timed(lambda: site.call("VoidMatch", id=played[0]["id"]))[0]
-            )
-        )
 
 
 if __name__ == "__main__":

@@ -29,12 +29,23 @@ class Run(NamedTuple):
     megabytes: float
 
 
-def run(*arguments, cores=None):
-    """Runs madang on that many cores. The memory is the peak of its largest process."""
+def run(*arguments, cores=None, python=sys.executable):
+    """Runs that Python's madang on that many cores. The memory is the peak of its largest process."""
     allowed = sorted(os.sched_getaffinity(0))[:cores]
     with tempfile.NamedTemporaryFile("r") as peak:
         # A child of this process would count this one's memory as its own peak.
-        command = ["time", "-f", "%M", "-o", peak.name, "taskset", "-c", ",".join(map(str, allowed)), *MADANG]
+        command = [
+            "time",
+            "-f",
+            "%M",
+            "-o",
+            peak.name,
+            "taskset",
+            "-c",
+            ",".join(map(str, allowed)),
+            python,
+            *MADANG[1:],
+        ]
         began = time.perf_counter()
         subprocess.run([*command, *map(str, arguments)], check=True, capture_output=True)
         return Run(time.perf_counter() - began, int(peak.read()) / 1024)
