@@ -105,6 +105,9 @@ async def test_a_sandbox_that_stops_working_is_the_servers_fault(tmp_path, monke
     async with hosting(tmp_path, libraries=()) as host:
         assert (await host.check(SDK_BOT)).stage == CHECK_STAGE_PASSED
         (tmp_path / "broken").touch()
+        for server in host.fork_servers():
+            server.box.kill()
+        await until(lambda: not host.fork_servers())
         assert (await host.check(SDK_BOT)).stage == CHECK_STAGE_BROKEN
         assert (await host.check(built_by("true"))).stage == CHECK_STAGE_BROKEN
         with pytest.raises(VoidMatchError, match="No space"):
@@ -223,7 +226,7 @@ async def test_on_one_core_no_two_bots_or_builds_run_at_once_and_waiting_costs_n
         "ticks = []\nfor _ in range(150):\n    time.sleep(0.005)\n    ticks.append(time.monotonic())\ntell(ticks=ticks)"
     )
     builder = built_by("python3 step.py") | {"step.py": python_bot(ticking)["bot.py"]}
-    async with hosting(tmp_path, cores=1, libraries=()) as host:
+    async with hosting(tmp_path, cores=1, libraries=(), preload_mb=0) as host:
         assert host.hosting.slots == 1
         (await host.hosting.seat(host.upload(bot))).discard()
         check = asyncio.create_task(host.check(builder, games=()))

@@ -172,7 +172,7 @@ async def test_its_folder_is_not_copied_and_what_lies_under_it_is_out_of_reach(h
 
 
 async def test_where_no_overlay_mounts_bots_play_in_a_read_only_folder(tmp_path, monkeypatch):
-    monkeypatch.setattr("madang_arena.sandbox.overlay.CAPABILITIES", ())
+    monkeypatch.setattr("madang_arena.sandbox.fork_server.CAPABILITIES", ())
     async with hosting(tmp_path, libraries=()) as host:
         assert "read-only" in host.hosting.description["sandbox"]
         assert await host.facts_of("tell(error=error_of(open, 'memory', 'w'))") == {"error": errno.EROFS}

@@ -118,6 +118,9 @@ class Host:
         spec = Spec(id="test", game=game, options=options, seed=secrets.token_bytes(32), clock=clock, bots=names)
         return await play_match(spec, seats, self.time)
 
+    def fork_servers(self):
+        return [entry.server for entry in self.hosting._working[1]._entries.values() if entry.server]
+
     async def facts_of(self, start):
         """Plays a bot that runs this code, and returns what it told."""
         outcome = await self.play(python_bot(start))

@@ -137,7 +137,7 @@ class Builds:
         """Returns what went wrong, if anything."""
         env = {"PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in sys.path)}
         job, log = Job([sys.executable, "-P", *arguments], folder, self._settings.build_limits, env), Log()
-        async with self._runner.started(job, log, Trusting()) as process:
+        async with self._runner.started(job, log, Trusting().start) as process:
             problem = await self._runner.finish(process, max(self._settings.build_seconds, 60))
         return problem and f"{problem}: {log.text().strip().rpartition(chr(10))[2]}"
 

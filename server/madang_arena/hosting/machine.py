@@ -16,6 +16,9 @@ from madang_arena.languages.toolchain import Toolchain
 from madang_arena.sandbox import Bubblewrap, Launcher, SandboxError, Trusting
 from madang_arena.sandbox.python import find_packages
 
+_BUILD_FORMAT = 2
+"""Raise it when a build gets something new, so that those in the cache are made again."""
+
 
 @dataclass(frozen=True)
 class Machine:
@@ -29,11 +32,13 @@ class Machine:
     """The libraries' versions, by name."""
     modules: list[str]
     """What Python bots are likely to import."""
+    packages: frozenset[str]
+    """Every installed module that they can import, the libraries' own dependencies too."""
 
     @property
     def fingerprint(self) -> str:
         """Changes when earlier builds may no longer run, or were made without a sandbox."""
-        facts = (__version__, platform.machine(), self.toolchains, bool(self.no_sandbox))
+        facts = (__version__, _BUILD_FORMAT, platform.machine(), self.toolchains, bool(self.no_sandbox))
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:8]
 
 
@@ -49,7 +54,8 @@ def survey(settings: HostingSettings) -> Machine:
         no_sandbox = str(error)
     versions = {"python": platform.python_version()} | {name: found.version for name, found in toolchains.items()}
     modules = ["madang", "madang_games", *packages.modules]
-    return Machine(launcher, no_sandbox, choose_cores(settings.cores), versions, packages.versions, modules)
+    installed = frozenset(name.removesuffix(".py") for name in packages.entries)
+    return Machine(launcher, no_sandbox, choose_cores(settings.cores), versions, packages.versions, modules, installed)
 
 
 def _find_toolchains() -> dict[str, Toolchain]:

@@ -2,11 +2,13 @@
 
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from madang import archive
 from madang.errors import MadangError
 from madang_arena.dependencies.npm import NOT_COMPILED
+from madang_arena.hosting.python_imports import find_imports
 from madang_arena.programs import OUTPUT, detect, mend
 
 UPLOAD, SOURCE, RESULT = "upload.zip", "source", "prepared.json"
@@ -26,6 +28,7 @@ def prepare(limits: archive.Limits) -> dict[str, object]:
         return {"refused": NOT_COMPILED}
     if recipe.build and not (source / OUTPUT).exists():
         (source / OUTPUT).mkdir()
+    recipe = replace(recipe, imports=find_imports(source, recipe))
     size = contents.unpacked + 4096 * len(contents.files)
     return {"recipe": recipe.to_json(), "remarks": [remark for remark in remarks if remark], "size": size}
 

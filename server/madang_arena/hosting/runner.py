@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from madang_arena.hosting.cores import Cores
 from madang_arena.log import Log
@@ -17,6 +17,7 @@ from madang_arena.seats.pipes import hand_to_loop
 from madang_arena.system import Family, describe_exit
 
 T = TypeVar("T")
+Start: TypeAlias = Callable[[Job, int], Box]
 
 _SLICE_SECONDS = 0.1
 """How long a build keeps a core before it lets the queue go first."""
@@ -85,13 +86,13 @@ class Runner:
             return await self.in_thread(work, *arguments)
 
     @asynccontextmanager
-    async def started(self, job: Job, log: Log, launcher: Launcher | None = None) -> AsyncIterator[HostedProcess]:
-        """The job's process, suspended. Nothing of it is left afterwards."""
+    async def started(self, job: Job, log: Log, start: Start | None = None) -> AsyncIterator[HostedProcess]:
+        """The job's process, suspended. Nothing of it is left afterwards. `start` stands in for the launcher's."""
         boxes: list[Box] = []
         process = None
         try:
             async with self.cores.one() as core:
-                await self.in_thread(lambda: boxes.append((launcher or self.launcher).start(job, core)))
+                await self.in_thread(lambda: boxes.append((start or self.launcher.start)(job, core)))
             hand_to_loop(boxes[0].process)
             process = HostedProcess(boxes[0], log)
             await _to_the_end(asyncio.create_task(process.open()))
@@ -103,20 +104,28 @@ class Runner:
 
     async def finish(self, process: HostedProcess, seconds: float) -> str:
         """Runs it to its end, in slices. Returns what went wrong, as in "The build ...", if anything."""
-        box, left = process.box, seconds
-        while left > 0 and not process.ended.done():
+        await self.run_until(process, process.ended, seconds)
+        if not process.ended.done():
+            return f"took more than {seconds:g} s"
+        return process.broken_limit or (describe_exit(process.status) if process.status else "")
+
+    async def run_until(self, process: HostedProcess, done: asyncio.Future[Any], seconds: float) -> float:
+        """Runs it in slices, for at most this long on a core. Returns how long it ran."""
+        box, spent = process.box, 0.0
+        while spent < seconds and not done.done():
             async with self.cores.one(box.core) as core:
                 began = time.monotonic()
                 box.resume(core)
                 try:
-                    await asyncio.wait([process.ended], timeout=_SLICE_SECONDS)
+                    await asyncio.wait([done], timeout=_SLICE_SECONDS)
                 finally:
                     box.suspend()
                 # Any time beyond that was a stall of the server.
-                left -= min(time.monotonic() - began, 2 * _SLICE_SECONDS)
-        if not process.ended.done():
-            return f"took more than {seconds:g} s"
-        return process.broken_limit or (describe_exit(process.status) if process.status else "")
+                spent += min(time.monotonic() - began, 2 * _SLICE_SECONDS)
+        return spent
+
+    def stop_watching(self, process: HostedProcess) -> None:
+        self._watchdog.forget(process.box)
 
     async def close(self) -> None:
         for task in self._tasks:

@@ -6,8 +6,9 @@ from functools import partial
 from madang.params import Params
 from madang_arena.hosting.cache import Build
 from madang_arena.hosting.cores import Claim
+from madang_arena.hosting.fork_servers import ForkServers, bot_job
 from madang_arena.hosting.runner import HostedProcess, Runner
-from madang_arena.sandbox import Job, ResourceLimits
+from madang_arena.sandbox import ResourceLimits
 from madang_arena.seats.base import LiveSeatState, Turn
 from madang_arena.seats.diagnosis import Diagnosis, why_exited
 from madang_arena.seats.process import ProcessSeat, ProgramSeat
@@ -17,15 +18,16 @@ from madang_games.turns import Message
 class HostedSeat(ProgramSeat):
     """The sandbox is made by `start`, so a seat whose match never begins needs no cleaning up.
 
-    The bot's program begins with its first turn: starting up costs its own time, and nobody else's.
+    The bot's program begins with its first turn: starting up costs its own time, and nobody else's. What was
+    loaded ahead is charged to that turn too, so the clock does not depend on whether the server had it loaded.
     """
 
-    def __init__(self, runner: Runner, build: Build, limits: ResourceLimits) -> None:
+    def __init__(self, runner: Runner, fork_servers: ForkServers, build: Build, limits: ResourceLimits) -> None:
         super().__init__()
-        self._runner, self._build = runner, build
+        self._runner, self._fork_servers, self._build = runner, fork_servers, build
         self.params: Params = build.recipe.params
-        # Bytecode would count against the bot's disk limit, only to be thrown away.
-        self._job = Job(build.recipe.run, build.folder, limits, {"PYTHONDONTWRITEBYTECODE": "1", **build.recipe.env})
+        self._job = bot_job(build, limits)
+        self._preload_ms = 0.0
         self._process: HostedProcess | None = None
         self._process_seat: ProcessSeat | None = None
         self._claim: Claim | None = None
@@ -76,7 +78,10 @@ class HostedSeat(ProgramSeat):
     async def _keep_sandbox(self) -> None:
         why = "The server is stopping."
         try:
-            async with self._runner.started(self._job, self.log) as process:
+            async with (
+                self._fork_servers.lend(self._build, self.state.clock.allowed_ms) as (start, self._preload_ms),
+                self._runner.started(self._job, self.log, start) as process,
+            ):
                 self._process, self._process_seat = process, ProcessSeat(process, self.params)
                 self._process_seat.start(self.state)
                 process.on_exit = self._exited
@@ -97,8 +102,14 @@ class HostedSeat(ProgramSeat):
     def _resume_and_ask(self, turn: Turn, core: int) -> None:
         assert self._process and self._process_seat
         try:
+            self._process.box.move_to(core)
+            if self._preload_ms:
+                turn.begin()
+                assert turn.began is not None
+                turn.began -= self._preload_ms
+                self._preload_ms = 0
+            self._process_seat.ask(turn)  # First, so that the bot wakes only once, with its turn there to read.
             self._process.box.resume(core)
-            self._process_seat.ask(turn)
         except Exception as error:
             self.state.referee.void(f"A hosted bot could not be asked: {error!r}")
 
@@ -110,6 +121,9 @@ class HostedSeat(ProgramSeat):
 
     def _exited(self, why: str) -> None:
         assert self._process and self._process_seat
+        if self._process.box.is_lost:
+            self.state.referee.void("A hosted bot's fork server has ended.")
+            return
         self.exit = why_exited(why, self._process_seat.moved, self.log.text())
         if self._process.status and not self._process.broken_limit and self._runner.launcher.confines:
             # A runtime that is refused memory or a thread may die before the watchdog has seen anything.

@@ -14,6 +14,7 @@ from madang_arena.dependencies import cure_for
 from madang_arena.hosting.builds import BuildError, Builds, Fetch
 from madang_arena.hosting.cache import make_folder
 from madang_arena.hosting.cores import reserved_cores
+from madang_arena.hosting.fork_servers import ForkServers
 from madang_arena.hosting.machine import Machine, survey
 from madang_arena.hosting.runner import Runner
 from madang_arena.hosting.seat import HostedSeat
@@ -36,7 +37,7 @@ class Hosting:
         """Why uploads cannot run here, and the cure. Empty if they can."""
         self.description: dict[str, str] = {}
         self._settings, self._fetch, self._time = settings, fetch, time
-        self._working: tuple[Runner, Builds] | None = None
+        self._working: tuple[Runner, ForkServers, Builds] | None = None
         self._cores = ExitStack()
 
     async def start(self) -> None:
@@ -51,13 +52,14 @@ class Hosting:
             return
         cores = reserved_cores(len(machine.cores), self._settings.cache.with_name("cores"))
         runner = Runner(machine.launcher, self._cores.enter_context(cores))
-        self._working = runner, Builds(self._settings, machine, runner, self._fetch)
+        fork_servers = ForkServers(self._settings, machine, runner)
+        self._working = runner, fork_servers, Builds(self._settings, machine, runner, self._fetch)
         self.refused = ""
 
     async def seat(self, archive: str) -> HostedSeat:
         """A seat for one match. Any error is the server's: the bot was built once already, for its check."""
-        runner, builds = self._parts()
-        return HostedSeat(runner, await builds.get(archive), self._settings.play_limits)
+        runner, fork_servers, builds = self._parts()
+        return HostedSeat(runner, fork_servers, await builds.get(archive), self._settings.play_limits)
 
     async def check(self, check: host_pb2.Check, report: Callable[[host_pb2.CheckReport], None]) -> None:
         """The last report is PASSED, FAILED or BROKEN, unless the call is cancelled."""
@@ -66,13 +68,13 @@ class Hosting:
             report(host_pb2.CheckReport(check_id=check.check_id, stage=stage, log=_text(log), reason=_text(reason)))
 
         try:
-            runner, builds = self._parts()
+            runner, fork_servers, builds = self._parts()
             say(host_pb2.CHECK_STAGE_BUILDING)
             build = await builds.get(check.archive)
             say(host_pb2.CHECK_STAGE_BUILDING, build.log)
             for trial in check.trials:
                 say(host_pb2.CHECK_STAGE_PLAYING, f"[madang] Playing {trial.game} against house:random.\n")
-                seat = TrialSeat(runner, await builds.get(check.archive), self._settings.play_limits)
+                seat = TrialSeat(runner, fork_servers, await builds.get(check.archive), self._settings.play_limits)
                 if failure := await play_trial(trial, seat, self._time):
                     raise BuildError(failure, seat.log.text())
                 say(host_pb2.CHECK_STAGE_PLAYING, seat.log.text())
@@ -106,7 +108,7 @@ class Hosting:
             " Write the bot for that version, or ask the operator for a newer one."
         )
 
-    def _parts(self) -> tuple[Runner, Builds]:
+    def _parts(self) -> tuple[Runner, ForkServers, Builds]:
         if not self._working:
             raise MadangError(self.refused)
         return self._working

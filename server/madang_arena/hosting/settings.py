@@ -9,8 +9,12 @@ from madang import archive
 from madang.errors import UsageError
 from madang_arena.sandbox import ResourceLimits
 
-_MOST = 1 << 20
-_LEAST = {"memory_mb": 64, "build_memory_mb": 64, "processes": 8, "build_processes": 8, "cores": 0, "slots": 0}
+_MAX_VALUE = 1 << 20
+_MIN_VALUES = {
+    **dict.fromkeys(("memory_mb", "build_memory_mb"), 64),
+    **dict.fromkeys(("processes", "build_processes"), 8),
+    **dict.fromkeys(("cores", "slots", "preload_mb"), 0),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +28,8 @@ class HostingSettings:
     """Where no sandbox can start, run uploads without one."""
     libraries: tuple[str, ...] = ("numpy",)
     """Installed Python distributions that bots may import."""
+    preload_mb: int = 2048
+    """For all the processes that wait with Python libraries loaded. With 0, each match loads its own."""
     cores: int = 0
     """How many bots may run at once. 0 is every core, less one for the server if there are more than two."""
     slots: int = 0
@@ -40,8 +46,9 @@ class HostingSettings:
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
-            if type(value) is int and not (least := _LEAST.get(name, 1)) <= value <= _MOST:
-                raise UsageError(f"For hosted bots, {name.replace('_', '-')} must be {least} to {_MOST}, not {value}.")
+            if type(value) is int and not (least := _MIN_VALUES.get(name, 1)) <= value <= _MAX_VALUE:
+                flag = name.replace("_", "-")
+                raise UsageError(f"For hosted bots, {flag} must be {least} to {_MAX_VALUE}, not {value}.")
 
     @property
     def play_limits(self) -> ResourceLimits:

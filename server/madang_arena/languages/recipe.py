@@ -46,6 +46,8 @@ class Recipe:
     """Added to the environment of the build and of the bot."""
     params: Mapping[str, str] = field(default_factory=dict)
     """The `[params]` of its madang.toml."""
+    imports: tuple[str, ...] = ()
+    """The modules that a Python bot imports as it starts. Only a server looks for them, to load them ahead."""
 
     @property
     def tools(self) -> tuple[str, ...]:
@@ -59,4 +61,5 @@ class Recipe:
     def from_json(cls, text: str) -> Self:
         fields = json.loads(text)
         run, build = tuple(fields["run"]), tuple(map(tuple, fields["build"]))
-        return cls(fields["language"], run, build, fields["env"], fields.get("params", {}))
+        imports = tuple(fields.get("imports", ()))
+        return cls(fields["language"], run, build, fields["env"], fields.get("params", {}), imports)

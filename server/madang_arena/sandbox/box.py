@@ -5,6 +5,7 @@ import selectors
 import signal
 import subprocess
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -29,6 +30,8 @@ class Box:
         self.core: int | None = None
         self.has_run = False
         """Since `broken_limit` last looked."""
+        self.is_lost = False
+        """Whether it ended through a fault of the server's. `wait` finds that out."""
         self._running = False
         self._cleanup = cleanup
         self._closing = threading.Lock()
@@ -37,16 +40,22 @@ class Box:
         self._signal(signal.SIGSTOP)
         self._running = False
 
-    def resume(self, core: int) -> None:
+    def move_to(self, core: int) -> None:
         self.core = core
+
+    def resume(self, core: int) -> None:
+        self.move_to(core)
         self._running = self.has_run = True
         self._signal(signal.SIGCONT)
 
     def kill(self) -> None:
         self._signal(signal.SIGKILL)
 
+    def on_close(self, close: Callable[[], object]) -> None:
+        self._cleanup.callback(close)
+
     def broken_limit(self) -> str:
-        """As in `Limits.broken_by`. It reads many small files, so call it from a thread."""
+        """As in `ResourceLimits.broken_by`. It reads many small files, so call it from a thread."""
         return ""
 
     def wait(self) -> int:
@@ -89,6 +98,7 @@ class Sandbox(Box):
         self.limits = limits
         self.cgroup: Cgroup | None = None
         self._first = first
+        self._not_the_bots: tuple[int, ...] = (process.pid, first)
         self._known: tuple[list[str], list[int]] = ([], [])
         self._disks: list[int] = []
         self._first_handle = _open_pidfd(first)
@@ -103,7 +113,7 @@ class Sandbox(Box):
     def members(self) -> list[int]:
         """The bot's processes, by the server's numbering."""
         # The sandbox's own list is short, so the whole machine's is read only when that has changed.
-        inside = [name for name in os.listdir(f"/proc/self/fd/{self._proc}") if name.isdigit()]  # noqa: PTH208
+        inside = self._listing()
         seen, members = self._known
         if inside != seen:
             members = [int(name) for name in os.listdir("/proc") if name.isdigit()]  # noqa: PTH208
@@ -111,10 +121,10 @@ class Sandbox(Box):
         self._known = inside, members
         return members
 
-    def resume(self, core: int) -> None:
+    def move_to(self, core: int) -> None:
         if core != self.core:
             self._pin(core)
-        super().resume(core)
+        self.core = core
 
     def broken_limit(self) -> str:
         with self._closing:
@@ -124,20 +134,31 @@ class Sandbox(Box):
             self.has_run |= self._running
             if self.cgroup and self.cgroup.ran_out_of_memory():
                 return self.limits.too_much_memory
-            return self.limits.broken_by(self._usage())
+            return self.limits.broken_by(self.usage())
 
     def end(self) -> None:
         super().end()
-        wait_readable(self._first_handle, seconds=None)  # The kernel ends process 1 after all the others.
+        self._wait_for_first()
+
+    def open_folder(self, inside: str) -> int:
+        """The caller closes it."""
+        return os.open(f"/proc/{self._first}/root{inside}", os.O_RDONLY | os.O_DIRECTORY)
 
     def _open(self, inside: str) -> int:
-        handle = os.open(f"/proc/{self._first}/root{inside}", os.O_RDONLY | os.O_DIRECTORY)
+        handle = self.open_folder(inside)
         self._cleanup.callback(os.close, handle)
         return handle
 
+    def _wait_for_first(self) -> None:
+        wait_readable(self._first_handle, seconds=None)  # The kernel ends process 1 after all the others.
+
+    def _listing(self) -> list[str]:
+        """The ids of the sandbox's processes, by its own numbering."""
+        return [name for name in os.listdir(self._proc) if name.isdigit()]
+
     def _is_member(self, pid: int) -> bool:
         try:
-            return os.getpgid(pid) == self.process.pid and pid not in (self.process.pid, self._first)
+            return os.getpgid(pid) == self.process.pid and pid not in self._not_the_bots
         except OSError:
             return False
 
@@ -147,7 +168,7 @@ class Sandbox(Box):
                 with suppress(OSError):
                     os.sched_setaffinity(thread, (core,))
 
-    def _usage(self) -> Usage:
+    def usage(self) -> Usage:
         members = self.members()
         threads = {pid: _threads(pid) for pid in members}
         memory = sum(_kilobytes(each, "status", _HELD) for each in threads.values())

@@ -5,32 +5,36 @@ import os
 import platform
 import re
 import shutil
+import socket
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from madang_arena.languages.toolchain import Toolchain
-from madang_arena.sandbox import cgroups, diagnosis, overlay, python, seccomp
+from madang_arena.sandbox import cgroups, diagnosis, fork_server, python, seccomp
 from madang_arena.sandbox.box import Box, Sandbox, wait_readable
-from madang_arena.sandbox.launcher import Job, Launcher, SandboxError, popen
+from madang_arena.sandbox.fork_server import ForkServer
+from madang_arena.sandbox.launcher import SECONDS_TO_START, Job, Launcher, SandboxError, popen
 from madang_arena.sandbox.limits import MAX_OPEN_FILES, ResourceLimits
 from madang_arena.sandbox.mounts import BOT_FOLDER, BOT_ID, SYSTEM_PATH, mount_arguments, small_files
 
-_SECONDS_TO_START = 30
 _NAMESPACES = "--unshare-user --unshare-pid --unshare-net --unshare-ipc --unshare-uts --unshare-cgroup-try"
 _TO_DROP_ROOT = ("CAP_SETUID", "CAP_SETGID")
-_DROP_ROOT = f"setpriv --reuid={BOT_ID} --regid={BOT_ID} --clear-groups --inh-caps=-all --"
-_DROP_CAPABILITIES = "setpriv --inh-caps=-all --"
+_DROP_ROOT = f"setpriv --reuid={BOT_ID} --regid={BOT_ID} --clear-groups --inh-caps=-all"
+_KEEP_SYS_ADMIN = ",+sys_admin --ambient-caps=-all,+sys_admin"
+_TRIAL_LIMITS = ResourceLimits(memory_mb=256, processes=16, disk_mb=1)
 
-# The first thing to run inside. It says that the sandbox stands, and holds the bot back until the server has it under
-# watch: whatever fails before is the server's fault, and whatever fails after is the bot's. Shells differ on -u and -p.
-_GATE = (
-    "ulimit -c 0 && ulimit -S -s 8192 && ulimit -n {files} && ulimit -d {data_kb} && "
-    "{{ ulimit -u {processes} 2>/dev/null || ulimit -p {processes}; }} && echo && read -r _"
-)
+_SET_LIMITS = "ulimit -c 0 && ulimit -S -s 8192 && ulimit -n {files} && ulimit -d {data_kb}"
+_LIMIT_PROCESSES = "{{ ulimit -u {processes} 2>/dev/null || ulimit -p {processes}; }}"  # Shells differ on the letter.
+_HANDSHAKE = "echo && read -r _"
+"""Says that the sandbox stands, and holds the job back until the server has it under watch.
+
+Whatever fails before is the server's fault, and whatever fails after is the bot's.
+"""
 
 
 class Bubblewrap(Launcher):
@@ -44,8 +48,9 @@ class Bubblewrap(Launcher):
         toolchains, hidden = list(toolchains), [*hidden, builds]
         self._program = diagnosis.find_bubblewrap()
         self._mounts = mount_arguments(toolchains, packages, hidden)
-        self._overlay_mounts = mount_arguments(toolchains, packages, hidden, overlay.TMP)
-        self._has_overlay = True
+        self._builds = builds.absolute()
+        self.can_fork = True
+        """Whether `start_fork_server` works here."""
         folders = (f"{python.PREFIX}/bin", *(str(toolchain.programs) for toolchain in toolchains), *SYSTEM_PATH)
         self.path = ":".join(sorted(dict.fromkeys(folders), key=SYSTEM_PATH.__contains__))
         # The kernel limits no process of root's, and lets it read what others may not.
@@ -56,54 +61,88 @@ class Bubblewrap(Launcher):
         self._cgroup = cgroups.take_over(folder) if folder else None
         self.description = f"bubblewrap, limited by {'cgroups and ' if self._cgroup else ''}a watchdog"
         try:
-            self._try(builds)  # Not every file system can lie under an overlay.
+            self._try_fork_server()
         except (SandboxError, OSError):
-            self._has_overlay = False
-            self.description += "; no overlay mounts here, so a bot's folder is read-only"
+            self.can_fork = False
+            self.description += "; no overlay mounts here, so a bot's folder is read-only and each match starts slowly"
             try:
-                self._try(None)
+                self._try_alone()
             except SandboxError:
                 self.close()
                 raise
 
     def start(self, job: Job, core: int) -> Box:
+        """Unless the job is `writable`, its folder is read-only: it takes a fork server to mount an overlay."""
+        disk = _tmpfs(job.limits)
+        own = [*disk, BOT_FOLDER] if job.writable else ["--ro-bind", str(job.folder.absolute()), BOT_FOLDER]
+        return self._start(job, core, [*own, "--chdir", BOT_FOLDER])
+
+    def start_fork_server(self, job: Job, core: int) -> ForkServer:
+        """Blocks. The job's command is the fork server's arguments. It begins suspended, and has loaded nothing yet."""
+        with ExitStack() as on_failure:
+            control, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            on_failure.enter_context(control)
+            with far:
+                command = ["python3", "-m", fork_server.PACKAGE.name, str(far.fileno()), *job.command]
+                files = ["--ro-bind", str(fork_server.PACKAGE), f"{python.SITE}/{fork_server.PACKAGE.name}"]
+                files += ["--ro-bind", str(self._builds), BOT_FOLDER, "--chdir", "/"]
+                box = self._start(replace(job, command=command), core, files, far.fileno())
+            box.on_close(on_failure.pop_all().close)
+        return ForkServer(box, control, self._builds, self.hand_over, self._admit)
+
+    def hand_over(self, folder: Path) -> None:
+        """A bot may change only the files that it owns. The folder goes last, so that it tells whether this is done."""
+        owner = (BOT_ID, BOT_ID) if self._drops_root else (os.geteuid(), os.getegid())
+        facts = folder.stat()
+        if (facts.st_uid, facts.st_gid) != owner:
+            for parent, folders, files in os.walk(folder):
+                for name in (*folders, *files):
+                    os.lchown(Path(parent, name), *owner)
+            os.chown(folder, *owner)
+
+    def close(self) -> None:
+        self._parent.shutdown()
+
+    def _start(self, job: Job, core: int, files: Sequence[str], control: int | None = None) -> Sandbox:
+        """Only a fork server has a `control` socket."""
         with ExitStack() as on_failure:
             cleanup = on_failure.enter_context(ExitStack())
             try:
-                if self._uses_overlay(job):
-                    overlay.hand_over(job.folder, *self._owner())
-                process, first = self._launch(job, core, cleanup, on_failure)
+                process, first = self._launch(job, core, files, control, cleanup, on_failure)
                 box = Sandbox(process, cleanup, job.limits, first)
-                box.watch_disk("/tmp")
-                box.folder = box.watch_disk(BOT_FOLDER) if job.writable else job.folder
+                box.folder, box.core = box.watch_disk(BOT_FOLDER) if job.writable else job.folder, core
                 if job.writable:
-                    self._fill(box.folder, job.folder)
-                self._restrain(box, cleanup)
-                box.suspend()
-                box.core = core
-                assert process.stdin
-                process.stdin.write(b"\n")
+                    shutil.copytree(job.folder, box.folder, symlinks=True, dirs_exist_ok=True)
+                    self.hand_over(box.folder)
+                if control is None:
+                    self._admit(box)
+                else:  # Its seats would share its cgroup, and each gets one of its own.
+                    self._hold(box)
             except OSError as error:
                 raise SandboxError(f"The sandbox did not start: {error}.") from error
             on_failure.pop_all()
         return box
 
-    def close(self) -> None:
-        self._parent.shutdown()
+    def _try_fork_server(self) -> None:
+        core = min(os.sched_getaffinity(0))
+        # Within the builds, since not every file system can lie under an overlay.
+        with tempfile.TemporaryDirectory(dir=self._builds) as folder, ExitStack() as boxes:
+            server = self.start_fork_server(Job([], self._builds, _TRIAL_LIMITS), core)
+            boxes.callback(server.box.close)
+            server.box.resume(core)
+            if not (wait_readable(server.control.fileno(), SECONDS_TO_START) and server.is_ready()):
+                raise SandboxError("The fork server did not start.")
+            box = server.start(Job(["touch", "file"], Path(folder), _TRIAL_LIMITS), core)
+            boxes.callback(box.close)
+            box.resume(core)
+            if box.wait() != 0:
+                raise SandboxError("The overlay cannot be written to.")
 
-    def _uses_overlay(self, job: Job) -> bool:
-        return self._has_overlay and not job.writable
-
-    def _owner(self) -> tuple[int, int]:
-        """The bot's user and group, by the server's numbering."""
-        return (BOT_ID, BOT_ID) if self._drops_root else (os.geteuid(), os.getegid())
-
-    def _try(self, within: Path | None) -> None:
-        with tempfile.TemporaryDirectory(dir=within if within and os.access(within, os.W_OK) else None) as folder:
+    def _try_alone(self) -> None:
+        core = min(os.sched_getaffinity(0))
+        with tempfile.TemporaryDirectory() as folder:
             Path(folder).chmod(0o755)
-            command = ["python3", "-S", "-c", ""]
-            core = min(os.sched_getaffinity(0))
-            box = self.start(Job(command, Path(folder), ResourceLimits(memory_mb=256, processes=16, disk_mb=1)), core)
+            box = self.start(Job(["python3", "-S", "-c", ""], Path(folder), _TRIAL_LIMITS), core)
             try:
                 box.resume(core)
                 if box.wait() != 0:
@@ -112,11 +151,11 @@ class Bubblewrap(Launcher):
                 box.close()
 
     def _launch(
-        self, job: Job, core: int, cleanup: ExitStack, on_failure: ExitStack
+        self, job: Job, core: int, files: Sequence[str], control: int | None, cleanup: ExitStack, on_failure: ExitStack
     ) -> tuple[subprocess.Popen[bytes], int]:
-        """Returns bubblewrap, waiting at the gate, and the id of the sandbox's process 1."""
+        """Returns bubblewrap, waiting at the handshake, and the id of the sandbox's process 1."""
         with ExitStack() as ours, ExitStack() as theirs:
-            passed: list[int] = []
+            passed = [] if control is None else [control]
 
             def pipe(*, to_sandbox: bool) -> tuple[int, str]:
                 """The server's end, and the other as an argument."""
@@ -137,8 +176,10 @@ class Bubblewrap(Launcher):
 
             info, info_argument = pipe(to_sandbox=False)
             words = [self._program, *_NAMESPACES.split(), "--die-with-parent", "--hostname", "bot"]
-            words += ["--info-fd", info_argument, "--seccomp", holding(seccomp.program(platform.machine()))]
-            capabilities = [*overlay.CAPABILITIES] if self._uses_overlay(job) else []
+            words += ["--info-fd", info_argument]
+            if control is None:  # A fork server loads the filter into each bot.
+                words += ["--seccomp", holding(seccomp.program(platform.machine()))]
+            capabilities = [] if control is None else [*fork_server.CAPABILITIES]
             if self._drops_root:
                 mapped, mapped_argument = pipe(to_sandbox=True)
                 words += ["--userns-block-fd", mapped_argument]
@@ -146,13 +187,13 @@ class Bubblewrap(Launcher):
             else:
                 words += ["--uid", str(BOT_ID), "--gid", str(BOT_ID)]
             words += ["--cap-drop", "ALL", *(word for name in capabilities for word in ("--cap-add", name))]
-            words += [*self._files(job), "--proc", "/proc", "--remount-ro", "/proc"]
+            words += [*_tmpfs(job.limits), "/tmp", *self._mounts, *files, "--proc", "/proc", "--remount-ro", "/proc"]
             for path, text in small_files().items():
                 words += ["--perms", "0644", "--file", holding(text.encode()), path]
             words += ["--remount-ro", "/"]
             for name, value in {"HOME": "/tmp", "TMPDIR": "/tmp", "PATH": self.path}.items():
                 words += ["--setenv", name, value]
-            words += ["--", *self._gated(job)]
+            words += ["--", *self._command(job, is_fork_server=control is not None)]
 
             def spawn() -> subprocess.Popen[bytes]:
                 os.sched_setaffinity(0, (core,))  # This thread's only. The sandbox inherits it.
@@ -169,37 +210,39 @@ class Bubblewrap(Launcher):
             _read(process.stdout.fileno(), process, until=b"\n")
             return process, first
 
-    def _files(self, job: Job) -> list[str]:
-        if self._uses_overlay(job):
-            return [*overlay.arguments(job.folder, job.limits.disk_ceiling), *self._overlay_mounts]
-        disk = ["--perms", "1777", "--size", str(job.limits.disk_ceiling), "--tmpfs"]
-        own = [*disk, BOT_FOLDER] if job.writable else ["--ro-bind", str(job.folder.absolute()), BOT_FOLDER]
-        return [*disk, "/tmp", *self._mounts, *own, "--chdir", BOT_FOLDER]
+    def _command(self, job: Job, is_fork_server: bool) -> list[str]:
+        """Nothing of the job's, not even its environment, takes effect before the handshake."""
+        steps = [_SET_LIMITS.format(files=MAX_OPEN_FILES, data_kb=job.limits.data_ceiling // 1024)]
+        if not is_fork_server:  # Its limit would be on all its seats together.
+            steps.append(_LIMIT_PROCESSES.format(processes=job.limits.process_ceiling))
+        drop_root = _DROP_ROOT + (_KEEP_SYS_ADMIN if is_fork_server else "") if self._drops_root else ""
+        return [*drop_root.split(), "/bin/sh", "-c", " && ".join([*steps, _HANDSHAKE, job.script()]), "bot"]
 
-    def _gated(self, job: Job) -> list[str]:
-        """Nothing of the job's, not even its environment, takes effect before the gate."""
-        limits = job.limits
-        gate = _GATE.format(files=MAX_OPEN_FILES, data_kb=limits.data_ceiling // 1024, processes=limits.process_ceiling)
-        mount = overlay.MOUNT_THEN if self._uses_overlay(job) else ()
-        drop = _DROP_ROOT if self._drops_root else _DROP_CAPABILITIES if mount else ""
-        return [*mount, *drop.split(), "/bin/sh", "-c", f"{gate} && {job.script()}", "bot"]
-
-    def _fill(self, inside: Path, folder: Path) -> None:
-        shutil.copytree(folder, inside, symlinks=True, dirs_exist_ok=True)
-        overlay.hand_over(inside, *self._owner())
-
-    def _restrain(self, box: Sandbox, cleanup: ExitStack) -> None:
-        (gate,) = box.members()
+    def _admit(self, box: Sandbox) -> None:
+        """Readies a bot or build that waits at the handshake."""
+        (bot,) = box.members()
         with suppress(OSError):  # If the machine runs out of memory, the kernel takes a bot and not the server.
-            Path(f"/proc/{gate}/oom_score_adj").write_text("1000")
+            Path(f"/proc/{bot}/oom_score_adj").write_text("1000")
         if self._cgroup:
             box.cgroup = self._cgroup.child(box.limits)
-            cleanup.callback(box.cgroup.remove)
-            box.cgroup.add(gate)
+            box.on_close(box.cgroup.remove)
+            box.cgroup.add(bot)
         if self._drops_root:  # Or the bot could not open /dev/stdin and /dev/stderr.
             for stream in (box.process.stdin, box.process.stdout, box.process.stderr):
                 assert stream
                 os.fchown(stream.fileno(), BOT_ID, BOT_ID)
+        self._hold(box)
+
+    def _hold(self, box: Sandbox) -> None:
+        """Answers the handshake, so that the job begins when the box is first resumed."""
+        box.watch_disk("/tmp")
+        box.suspend()
+        assert box.process.stdin
+        box.process.stdin.write(b"\n")
+
+
+def _tmpfs(limits: ResourceLimits) -> list[str]:
+    return ["--perms", "1777", "--size", str(limits.disk_ceiling), "--tmpfs"]
 
 
 def _ids(file: str) -> list[range]:
@@ -217,8 +260,8 @@ def _map_ids(pid: int) -> None:
 def _read(handle: int, process: subprocess.Popen[bytes], until: bytes) -> bytes:
     data = b""
     while until not in data:
-        if not wait_readable(handle, _SECONDS_TO_START):
-            raise SandboxError(f"The sandbox did not start in {_SECONDS_TO_START} seconds. Is the machine overloaded?")
+        if not wait_readable(handle, SECONDS_TO_START):
+            raise SandboxError(f"The sandbox did not start in {SECONDS_TO_START} seconds. Is the machine overloaded?")
         if not (more := os.read(handle, 4096)):
             raise SandboxError(diagnosis.explain(_complaint(process)))
         data += more

@@ -19,6 +19,8 @@ from madang_arena.sandbox.box import Box
 from madang_arena.sandbox.limits import ResourceLimits
 from madang_arena.seats.bot_process import with_python_startup
 
+SECONDS_TO_START = 30
+
 
 class SandboxError(MadangError):
     """The sandbox did not start. It is never the bot's fault."""
@@ -33,15 +35,20 @@ class Job:
     writable: bool = False
     """Whether it runs in a copy of the folder, for the server to read afterwards. Else its changes are thrown away."""
 
-    def script(self) -> str:
-        """Shell code that becomes the command, so that one that is missing fails as the bot and not as the server."""
+    def with_heap_limits(self) -> tuple[tuple[str, ...], dict[str, str]]:
+        """The command, and all the variables to set for it."""
         # Runtimes size their heaps by the machine unless they are told.
         heap_mb = self.limits.memory_mb * 7 // 10
         command, env = tuple(self.command), {"LANG": "C.UTF-8"}
         for language in LANGUAGES:  # All of them, since a script may start any runtime.
             command, variables = language.limit_heap(command, heap_mb)
             env |= variables
-        exports = [f"{name}={value}" for name, value in {**env, **self.env}.items()]
+        return command, {**env, **self.env}
+
+    def script(self) -> str:
+        """Shell code that becomes the command, so that one that is missing fails as the bot and not as the server."""
+        command, env = self.with_heap_limits()
+        exports = [f"{name}={value}" for name, value in env.items()]
         return f"export {shlex.join(exports)} && exec {shlex.join(command)}"
 
 

@@ -41,8 +41,7 @@ def _within(path: Path, folders: Iterable[Path]) -> bool:
 
 
 class _Arguments:
-    def __init__(self, tmp: str) -> None:
-        self._tmp = tmp
+    def __init__(self) -> None:
         self.words: list[str] = []
         self.shown: dict[Path, Path] = {}
         """The host's path, by the path that it has in the sandbox."""
@@ -53,11 +52,8 @@ class _Arguments:
         for folder in reversed(Path(at).parents[:-1]):
             if folder not in self._folders and not _within(folder, self.shown):
                 self._folders.add(folder)
-                self.words += ["--dir", self._place(folder)]
-        self.words += [option, *map(str, sources), self._place(Path(at))]
-
-    def _place(self, path: Path) -> str:
-        return str(self._tmp / path.relative_to("/tmp") if path.is_relative_to("/tmp") else path)
+                self.words += ["--dir", str(folder)]
+        self.words += [option, *map(str, sources), str(at)]
 
     def show(self, path: Path, at: Path | None = None) -> None:
         at = at or path
@@ -75,16 +71,14 @@ class _Arguments:
         """Puts an empty folder or file wherever this one would show."""
         for at, source in list(self.shown.items()):
             if folder != source and folder.is_relative_to(source) and folder.exists():
-                inside = self._place(at / folder.relative_to(source))
+                inside = str(at / folder.relative_to(source))
                 empty = ["--tmpfs", inside, "--remount-ro"] if folder.is_dir() else ["--ro-bind", os.devnull]
                 self.words += [*empty, inside]
 
 
-def mount_arguments(
-    toolchains: Iterable[Toolchain], packages: Mapping[str, Path], hidden: Iterable[Path], tmp: str = "/tmp"
-) -> list[str]:
-    """bubblewrap's arguments for all that is the same for every bot. What is to show in /tmp is put in `tmp`."""
-    arguments = _Arguments(tmp)
+def mount_arguments(toolchains: Iterable[Toolchain], packages: Mapping[str, Path], hidden: Iterable[Path]) -> list[str]:
+    """bubblewrap's arguments for all that is the same for every bot."""
+    arguments = _Arguments()
     for pattern in _SYSTEM:
         for path in sorted(Path("/").glob(pattern)):
             arguments.show(path)
