@@ -154,7 +154,7 @@ class Sandbox(Box):
 
     def _listing(self) -> list[str]:
         """The ids of the sandbox's processes, by its own numbering."""
-        return [name for name in os.listdir(self._proc) if name.isdigit()]
+        return [name for name in os.listdir(self._proc) if name.isdigit()]  # noqa: PTH208
 
     def _is_member(self, pid: int) -> bool:
         try:

@@ -27,6 +27,7 @@ class HostedFlags:
     bot_disk_mb: Annotated[int, _option(help="A bot's scratch space.")] = 64
     bot_cores: Annotated[int, _option(help="Bots that run at once. 0 goes by the cores.")] = 0
     hosted_slots: Annotated[int, _option(help="Matches at once. 0 is one for each bot core.")] = 0
+    preload_mb: Annotated[int, _option(help="Memory for keeping bots' Python libraries loaded. 0 keeps none.")] = 2048
     build_memory_mb: Annotated[int, _option(help="For a build as a whole.")] = 2048
     build_seconds: Annotated[int, _option(help="How long a build may take.")] = 300
     build_cache_mb: Annotated[int, _option(help="Disk for built bots.")] = 4096
@@ -47,6 +48,7 @@ class HostedFlags:
             disk_mb=self.bot_disk_mb,
             cores=self.bot_cores,
             slots=self.hosted_slots,
+            preload_mb=self.preload_mb,
             build_memory_mb=self.build_memory_mb,
             build_seconds=self.build_seconds,
             cache_mb=self.build_cache_mb,

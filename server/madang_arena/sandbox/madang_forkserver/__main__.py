@@ -18,7 +18,7 @@ def main() -> None:
     del sys.path[0]
     # The kernel lets a seat mount a /proc only if the one here has no part covered, and bubblewrap covers some.
     linux.mount("proc", "/proc", "proc", linux.NO_SETUID | linux.NO_DEVICES | linux.NO_EXEC)
-    shown_in_tmp = os.listdir("/tmp")
+    shown_in_tmp = os.listdir("/tmp")  # noqa: PTH208
     if modules := sys.argv[2:]:
         preloaded.load(modules)
     linux.mount("", "/tmp", flags=linux.REMOUNT | linux.BIND | linux.READ_ONLY | linux.NO_SETUID | linux.NO_DEVICES)

@@ -1,5 +1,6 @@
 """Loads libraries ahead of a match, and then runs a Python bot in the same process as `python3` would have."""
 
+# ruff: noqa: PTH100, PTH109, PTH112, PTH113, PTH118, PTH120, PTH123, PTH208
 import gc
 import importlib
 import importlib.machinery

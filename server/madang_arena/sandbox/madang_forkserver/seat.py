@@ -3,6 +3,7 @@
 This process stays as the sandbox's process 1, and its child becomes the bot. The bot cannot inspect or signal it.
 """
 
+# ruff: noqa: PTH101, PTH102
 import os
 import resource
 import signal
