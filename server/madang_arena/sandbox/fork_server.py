@@ -52,10 +52,10 @@ class ForkServer:
             cleanup = on_failure.enter_context(ExitStack())
             try:
                 self._hand_over(job.folder)
-                channel, streams = self._request(job, core, cleanup)
+                channel, (stdin, stdout, stderr) = self._request(job, core, cleanup)
                 first, bot = _sender(channel), _sender(channel)
                 channel.settimeout(None)
-                process = cast("subprocess.Popen[bytes]", _Process(bot, *streams))
+                process = cast("subprocess.Popen[bytes]", _Process(bot, stdin, stdout, stderr))
                 box = _ForkedSandbox(process, cleanup, job.limits, first, channel, self.control)
                 on_failure.callback(box.close)
                 box.folder, box.core = job.folder, core
