@@ -19,7 +19,8 @@ record Json(Object value) {
         var quoted = new StringBuilder("\"");
         for (char letter : text.toCharArray()) {
             boolean special = letter == '"' || letter == '\\' || letter < ' ';
-            quoted.append(special ? String.format("\\u%04x", (int) letter) : letter);
+            if (special) quoted.append(String.format("\\u%04x", (int) letter));
+            else quoted.append(letter);
         }
         return quoted.append('"').toString();
     }
@@ -41,40 +42,50 @@ record Json(Object value) {
     }
 
     <T> List<T> list(Function<Json, T> read) {
-        return value instanceof List<?> items ? items.stream().map(Json::new).map(read).toList() : List.of();
+        var results = new ArrayList<T>();
+        if (value instanceof List<?> items) {
+            for (Object item : items) results.add(read.apply(new Json(item)));
+        }
+        return results;
     }
 
     <T> T orNull(Function<Json, T> read) {
         return value == null ? null : read.apply(this);
     }
 
+    /** It reads an array, and calls few methods, since each match starts a new JVM that has compiled nothing yet. */
     private static final class Reader {
-        private final String text;
+        private final char[] text;
         private int at;
 
         Reader(String text) {
-            this.text = text;
+            this.text = text.toCharArray();
         }
 
         Object value() {
-            if (eat("{")) return object();
-            if (eat("[")) return array();
-            if (eat("\"")) return string();
-            if (eat("true")) return true;
-            if (eat("false")) return false;
-            if (eat("null")) return null;
+            if (eat('{')) return object();
+            if (eat('[')) return array();
+            if (eat('"')) return string();
             int start = at;
-            while (at < text.length() && "+-.0123456789Ee".indexOf(text.charAt(at)) >= 0) at++;
-            return Double.valueOf(text.substring(start, at));
+            while (at < text.length && text[at] > ' ' && text[at] != ',' && text[at] != ']' && text[at] != '}') at++;
+            String word = new String(text, start, at - start);
+            if (text[start] == 't' || text[start] == 'f') return Boolean.valueOf(word);
+            if (text[start] == 'n') return null;
+            return number(word);
+        }
+
+        private static Double number(String word) {
+            boolean isSmallInteger = word.length() < 3;
+            return isSmallInteger ? Integer.parseInt(word) : Double.parseDouble(word);
         }
 
         private Map<String, Object> object() {
             var fields = new LinkedHashMap<String, Object>();
-            while (!eat("}")) {
-                if (!fields.isEmpty()) expect(",");
-                expect("\"");
+            while (!eat('}')) {
+                if (!fields.isEmpty()) expect(',');
+                expect('"');
                 String key = string();
-                expect(":");
+                expect(':');
                 fields.put(key, value());
             }
             return fields;
@@ -82,39 +93,40 @@ record Json(Object value) {
 
         private List<Object> array() {
             var items = new ArrayList<Object>();
-            while (!eat("]")) {
-                if (!items.isEmpty()) expect(",");
+            while (!eat(']')) {
+                if (!items.isEmpty()) expect(',');
                 items.add(value());
             }
             return items;
         }
 
+        /** The string's own letters are written over its text, which is never shorter. */
         private String string() {
-            var result = new StringBuilder();
-            for (char letter; (letter = text.charAt(at++)) != '"'; ) {
-                result.append(letter == '\\' ? escaped() : letter);
+            int start = at, end = at;
+            for (char letter; (letter = text[at++]) != '"'; ) {
+                text[end++] = letter == '\\' ? escaped() : letter;
             }
-            return result.toString();
+            return new String(text, start, end - start);
         }
 
         private char escaped() {
-            char letter = text.charAt(at++);
+            char letter = text[at++];
             if (letter == 'u') {
                 at += 4;
-                return (char) Integer.parseInt(text, at - 4, at, 16);
+                return (char) Integer.parseInt(new String(text, at - 4, 4), 16);
             }
             int index = "bfnrt".indexOf(letter);
             return index < 0 ? letter : "\b\f\n\r\t".charAt(index);
         }
 
-        private void expect(String word) {
-            if (!eat(word)) throw new IllegalArgumentException("JSON: expected " + word + " at " + at);
+        private void expect(char sign) {
+            if (!eat(sign)) throw new IllegalArgumentException("JSON: expected " + sign + " at " + at);
         }
 
-        private boolean eat(String word) {
-            while (at < text.length() && Character.isWhitespace(text.charAt(at))) at++;
-            boolean found = text.startsWith(word, at);
-            if (found) at += word.length();
+        private boolean eat(char sign) {
+            while (text[at] <= ' ') at++;
+            boolean found = text[at] == sign;
+            if (found) at++;
             return found;
         }
     }

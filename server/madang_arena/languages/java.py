@@ -17,6 +17,14 @@ _JVM_FLAGS = (
     "-XX:-UsePerfData",
     *(f"-D{name}.encoding=UTF-8" for name in ("file", "stdout", "stderr", "sun.stdout", "sun.stderr")),
 )
+_LATE_OPTIMISER = (
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4MinInvocationThreshold=12000",
+    "-XX:Tier4CompileThreshold=300000",
+)
+"""Twenty times the usual counts. Code that searches reaches them at once, and code that reads turns never does."""
+_JAVAC_FLAGS = ("-encoding", "UTF-8", "-XDstringConcat=inline")
+"""Without the last, each `+` of strings makes classes as it first runs, which takes longer than the JVM's own start."""
 _ENV = COMMON_ENV | {"LC_ALL": "C.UTF-8"}
 """The JVM takes the encoding of file names from the locale alone."""
 _MAIN_CLASS = re.compile(r"""\b(?:mainClass(?:Name)?|Main-Class)(?:\.set)?['"\]]{0,2}[\s=:(>'"]{1,40}([\w.]+)""")
@@ -50,9 +58,9 @@ class Java(Language):
         others = [name for name in others if not name.endswith("module-info.java")]
         root = PurePosixPath(entry).parents[min(main.count("."), entry.count("/"))].as_posix()
         roots = os.pathsep.join(dict.fromkeys(here(root, *_of_modules(project, "java"))))
-        flags = ("-encoding", "UTF-8", "-d", *here(classes), "-cp", path, "-sourcepath", roots)
+        flags = (*_JAVAC_FLAGS, "-d", *here(classes), "-cp", path, "-sourcepath", roots)
         build = ("javac", *flags, *here(entry, *others))
-        return Recipe("java", ("java", *_JVM_FLAGS, "-cp", path, main), (build,), _ENV)
+        return Recipe("java", ("java", *_JVM_FLAGS, *_LATE_OPTIMISER, "-cp", path, main), (build,), _ENV)
 
     def stated_entry(self, project: Project) -> str | None:
         mains = {main for name in build_files(project) for main in _MAIN_CLASS.findall(project.text(name))}
@@ -84,7 +92,7 @@ class Jar(Language):
         return name.lower().endswith(".jar")
 
     def recipe(self, project: Project, entry: str) -> Recipe:
-        return Recipe("java", ("java", *_JVM_FLAGS, "-jar", *here(entry)), env=_ENV)
+        return Recipe("java", ("java", *_JVM_FLAGS, *_LATE_OPTIMISER, "-jar", *here(entry)), env=_ENV)
 
 
 def build_files(project: Project) -> list[str]:
