@@ -21,12 +21,10 @@ from tests.support.site import Site
 
 STARTERS = Path(__file__).parents[2] / "clients"
 SEATS = 4
-SLOW_LIBRARY = """import time
 
-_end = time.process_time() + 2
-while time.process_time() < _end:
-    pass
-"""
+
+def slow_library(seconds):
+    return f"import time\n\n_end = time.process_time() + {seconds}\nwhile time.process_time() < _end:\n    pass\n"
 
 
 def starter(language):
@@ -37,14 +35,14 @@ def importing(module):
     return {"bot.py": starter("python")["bot.py"].replace("import madang", f"import {module}\nimport madang")}
 
 
-# The bot's files, and the matches in a round of this checkout and of the reference.
-KINDS = {
-    "numpy": (importing("numpy"), 40, 10),
-    "operator": (importing("slow_library"), 40, 2),
-    "packed": (importing("slow_packed") | {"slow_packed/__init__.py": SLOW_LIBRARY}, 40, 2),
-    "go": (starter("go"), 60, 30),
-    "java": (starter("java"), 16, 8),
-}
+def bot_files(kind, library):
+    if kind == "packed":
+        return importing("slow_packed") | {"slow_packed/__init__.py": library}
+    return starter(kind) if kind in ("go", "java") else importing("slow_library" if kind == "operator" else kind)
+
+
+# The matches in a round of this checkout and of the reference, so that each round takes a few seconds.
+KINDS = {"numpy": (60, 12), "operator": (60, 2), "packed": (60, 2), "go": (80, 40), "java": (24, 12)}
 
 
 def write(folder, files):
@@ -54,21 +52,21 @@ def write(folder, files):
     return folder
 
 
-def serve(folder, python):
+def serve(folder, python, library):
     about = "Metadata-Version: 2.1\nName: slow-library\nVersion: 1\n"
-    files = {"slow_library.py": SLOW_LIBRARY, "slow_library-1.dist-info/METADATA": about}
+    files = {"slow_library.py": library, "slow_library-1.dist-info/METADATA": about}
     installed = write(folder / "installed", files | {"slow_library-1.dist-info/RECORD": "slow_library.py,,\n"})
     site = Site(folder, "--bot-libraries", "numpy,slow-library", env={"PYTHONPATH": str(installed)})
     site.command = [python, "-P", "-m", "madang_cli"]
     return site
 
 
-def enter(site, kind):
+def enter(site, kind, library):
     """Four versions, each of an owner of its own."""
     site.add_ladder(kind, "no-thanks", SEATS)
     submits = []
     for number in range(SEATS):
-        folder = write(site.folder / f"{kind}{number}", KINDS[kind][0] | {"number.txt": str(number)})
+        folder = write(site.folder / f"{kind}{number}", bot_files(kind, library) | {"number.txt": str(number)})
         token = site.add_user(f"{kind}{number}")
         submits.append(site.spawn("submit", folder, "--ladder", kind, token=token, command=site.command))
     for submit in submits:
@@ -105,14 +103,14 @@ def rate(site, kind, matches):
     return sum(len(record["decisions"]) for record in records) / seconds
 
 
-def measure(kind, pythons, pairs):
+def measure(kind, pythons, pairs, sizes, library):
     """For each install, the median decisions a second, and the megabytes for a seat."""
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
         Path(scratch).chmod(0o755)
-        sites = [running.enter_context(serve(Path(scratch, str(n)), python)) for n, python in enumerate(pythons)]
-        sizes, memory = KINDS[kind][1:], []
+        sites = [running.enter_context(serve(Path(scratch, str(n)), each, library)) for n, each in enumerate(pythons)]
+        memory = []
         for site, matches in zip(sites, sizes, strict=False):
-            enter(site, kind)
+            enter(site, kind, library)
             memory.append(first_round(site, kind, max(2, matches // 4)) / (SEATS * slots()))
         rates = [[rate(site, kind, matches) for site, matches in zip(sites, sizes, strict=False)] for _ in range(pairs)]
     return [statistics.median(column) for column in zip(*rates, strict=True)], memory
@@ -128,10 +126,14 @@ def main():
     parser.add_argument("kinds", nargs="*", default=list(KINDS), help=", ".join(KINDS))
     parser.add_argument("--reference", required=True, help="the Python of the install to compare with")
     parser.add_argument("--pairs", type=int, default=2, help="timed rounds for each install")
+    parser.add_argument("--matches", type=int, help="in each round, for a quick trial")
+    parser.add_argument("--import-seconds", type=float, default=2, help="the processor time of the slow library")
     arguments = parser.parse_args()
+    pythons, library = [sys.executable, arguments.reference], slow_library(arguments.import_seconds)
     print("bots      decisions a second  reference  times  MB a seat  reference")
     for kind in arguments.kinds:
-        (ours, theirs), (our_mb, their_mb) = measure(kind, [sys.executable, arguments.reference], arguments.pairs)
+        sizes = [arguments.matches or size for size in KINDS[kind]]
+        (ours, theirs), (our_mb, their_mb) = measure(kind, pythons, arguments.pairs, sizes, library)
         print(f"{kind:10}{ours:18,.0f}{theirs:11,.0f}{ours / theirs:7.1f}{our_mb:11.1f}{their_mb:11.1f}", flush=True)
 
 
