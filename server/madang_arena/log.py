@@ -22,6 +22,9 @@ class Log:
         opening = "\n" if last and not last.endswith(b"\n") else ""
         self.write(f"{opening}[madang] {text}\n".encode(errors="replace"))
 
+    def last_line(self) -> str:
+        return self.text().strip().rpartition("\n")[2]
+
     def text(self) -> str:
         cut = self.size - len(self._start) - len(self._end)
         gap = f"\n[madang] {cut:,} bytes were cut here.\n".encode() if cut else b""

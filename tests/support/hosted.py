@@ -121,6 +121,10 @@ class Host:
     def fork_servers(self):
         return [entry.server for entry in self.hosting._working[1]._entries.values() if entry.server]
 
+    def snapshots(self):
+        entries = self.hosting._working[1]._entries.values()
+        return [entry.head_start.start.__self__ for entry in entries if entry.head_start and not entry.server]
+
     async def facts_of(self, start):
         """Plays a bot that runs this code, and returns what it told."""
         outcome = await self.play(python_bot(start))

@@ -139,7 +139,7 @@ class Builds:
         job, log = Job([sys.executable, "-P", *arguments], folder, self._settings.build_limits, env), Log()
         async with self._runner.started(job, log, Trusting().start) as process:
             problem = await self._runner.finish(process, max(self._settings.build_seconds, 60))
-        return problem and f"{problem}: {log.text().strip().rpartition(chr(10))[2]}"
+        return problem and f"{problem}: {log.last_line()}"
 
     async def _build(self, recipe: Recipe, source: Path, size: int, target: Path, log: Log) -> int:
         """Returns the size of the result."""

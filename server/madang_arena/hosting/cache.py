@@ -18,8 +18,9 @@ if sys.platform != "win32":
 
 BOT = "bot"
 """The folder within a draft or an entry that holds the bot."""
+DRAFT = "draft-"
+"""Starts the name of a folder that is no entry. One that is left behind is deleted a day later."""
 _FACTS = "build.json"
-_DRAFT = "draft-"
 _ABANDONED_SECONDS = 24 * 3600
 
 
@@ -37,6 +38,8 @@ class Build:
         os.utime(entry / _FACTS)  # By its path, which fails if the entry was evicted before it was locked.
         facts = json.loads((entry / _FACTS).read_bytes())
         self.folder = entry / BOT
+        self.id = entry.stat().st_ino, entry.stat().st_mtime_ns
+        """Tells it from another build of the same upload, whose files may differ."""
         self.recipe = Recipe.from_json(facts["recipe"])
         self.log: str = facts["log"]
         self.size: int = facts["size"]
@@ -58,7 +61,7 @@ class Cache:
     def draft(self) -> Path:
         """An empty folder, to `keep` or to `discard`."""
         make_folder(self._folder)
-        return Path(tempfile.mkdtemp(prefix=_DRAFT, dir=self._folder))
+        return Path(tempfile.mkdtemp(prefix=DRAFT, dir=self._folder))
 
     def discard(self, draft: Path) -> None:
         shutil.rmtree(draft, ignore_errors=True)
@@ -83,7 +86,7 @@ class Cache:
         entries = []
         for entry in self._folder.iterdir():
             with suppress(OSError, ValueError, KeyError):
-                if not entry.name.startswith(_DRAFT):
+                if not entry.name.startswith(DRAFT):
                     facts = entry / _FACTS
                     entries.append((facts.stat().st_mtime, json.loads(facts.read_bytes())["size"], entry))
                 elif time.time() - entry.stat().st_mtime > _ABANDONED_SECONDS:
@@ -94,5 +97,5 @@ class Cache:
                 break
             with suppress(OSError), (entry / _FACTS).open() as facts_file:
                 fcntl.flock(facts_file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                self.discard(entry.rename(self._folder / f"{_DRAFT}{entry.name}-{os.getpid()}"))
+                self.discard(entry.rename(self._folder / f"{DRAFT}{entry.name}-{os.getpid()}"))
                 total -= size

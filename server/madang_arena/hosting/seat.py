@@ -1,6 +1,7 @@
 """A seat for an uploaded bot: a fresh sandbox, which runs only while its clock does."""
 
 import asyncio
+from contextlib import AsyncExitStack
 from functools import partial
 
 from madang.params import Params
@@ -78,10 +79,13 @@ class HostedSeat(ProgramSeat):
     async def _keep_sandbox(self) -> None:
         why = "The server is stopping."
         try:
-            async with (
-                self._fork_servers.lend(self._build, self.state.clock.allowed_ms) as (start, self._preload_ms),
-                self._runner.started(self._job, self.log, start) as process,
-            ):
+            async with AsyncExitStack() as held:
+                ahead = await held.enter_async_context(
+                    self._fork_servers.lend(self._build, self.state.clock.allowed_ms)
+                )
+                self._preload_ms = ahead.load_ms
+                self.log.write(ahead.log.encode())
+                process = await held.enter_async_context(self._runner.started(self._job, self.log, ahead.start))
                 self._process, self._process_seat = process, ProcessSeat(process, self.params)
                 self._process_seat.start(self.state)
                 process.on_exit = self._exited

@@ -29,7 +29,7 @@ class HostingSettings:
     libraries: tuple[str, ...] = ("numpy",)
     """Installed Python distributions that bots may import."""
     preload_mb: int = 2048
-    """For all the processes that wait with Python libraries loaded. With 0, each match loads its own."""
+    """For all fork servers that have Python libraries loaded, and all snapshots. With 0, each match loads its own."""
     cores: int = 0
     """How many bots may run at once. 0 is every core, less one for the server if there are more than two."""
     slots: int = 0

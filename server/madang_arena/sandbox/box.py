@@ -140,12 +140,12 @@ class Sandbox(Box):
         super().end()
         self._wait_for_first()
 
-    def open_folder(self, inside: str) -> int:
+    def open_inside(self, inside: str) -> int:
         """The caller closes it."""
-        return os.open(f"/proc/{self._first}/root{inside}", os.O_RDONLY | os.O_DIRECTORY)
+        return os.open(f"/proc/{self._first}/root{inside}", os.O_RDONLY)
 
     def _open(self, inside: str) -> int:
-        handle = self.open_folder(inside)
+        handle = self.open_inside(inside)
         self._cleanup.callback(os.close, handle)
         return handle
 

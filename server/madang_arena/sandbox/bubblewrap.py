@@ -48,7 +48,6 @@ class Bubblewrap(Launcher):
         toolchains, hidden = list(toolchains), [*hidden, builds]
         self._program = diagnosis.find_bubblewrap()
         self._mounts = mount_arguments(toolchains, packages, hidden)
-        self._builds = builds.absolute()
         self.can_fork = True
         """Whether `start_fork_server` works here."""
         folders = (f"{python.PREFIX}/bin", *(str(toolchain.programs) for toolchain in toolchains), *SYSTEM_PATH)
@@ -61,7 +60,7 @@ class Bubblewrap(Launcher):
         self._cgroup = cgroups.take_over(folder) if folder else None
         self.description = f"bubblewrap, limited by {'cgroups and ' if self._cgroup else ''}a watchdog"
         try:
-            self._try_fork_server()
+            self._try_fork_server(builds)
         except (SandboxError, OSError):
             self.can_fork = False
             self.description += "; no overlay mounts here, so a bot's folder is read-only and each match starts slowly"
@@ -78,17 +77,20 @@ class Bubblewrap(Launcher):
         return self._start(job, core, [*own, "--chdir", BOT_FOLDER])
 
     def start_fork_server(self, job: Job, core: int) -> ForkServer:
-        """Blocks. The job's command is the fork server's arguments. It begins suspended, and has loaded nothing yet."""
+        """Blocks. The job's command is the modules to load, and its folder holds the bots. It begins suspended."""
+        builds = job.folder.absolute()
         with ExitStack() as on_failure:
             control, far = socket.socketpair(type=socket.SOCK_SEQPACKET)
             on_failure.enter_context(control)
             with far:
                 command = ["python3", "-m", fork_server.PACKAGE.name, str(far.fileno()), *job.command]
                 files = ["--ro-bind", str(fork_server.PACKAGE), f"{python.SITE}/{fork_server.PACKAGE.name}"]
-                files += ["--ro-bind", str(self._builds), BOT_FOLDER, "--chdir", "/"]
-                box = self._start(replace(job, command=command), core, files, far.fileno())
+                files += ["--ro-bind", str(builds), BOT_FOLDER, "--chdir", "/"]
+                box = self._start(
+                    replace(job, command=command, env={**job.env, **fork_server.ENV}), core, files, far.fileno()
+                )
             box.on_close(on_failure.pop_all().close)
-        return ForkServer(box, control, self._builds, self.hand_over, self._admit)
+        return ForkServer(box, control, builds, self.hand_over, self._admit)
 
     def hand_over(self, folder: Path) -> None:
         """A bot may change only the files that it owns. The folder goes last, so that it tells whether this is done."""
@@ -123,14 +125,15 @@ class Bubblewrap(Launcher):
             on_failure.pop_all()
         return box
 
-    def _try_fork_server(self) -> None:
+    def _try_fork_server(self, builds: Path) -> None:
         core = min(os.sched_getaffinity(0))
         # Within the builds, since not every file system can lie under an overlay.
-        with tempfile.TemporaryDirectory(dir=self._builds) as folder, ExitStack() as boxes:
-            server = self.start_fork_server(Job([], self._builds, _TRIAL_LIMITS), core)
+        within = builds if os.access(builds, os.W_OK) else None
+        with tempfile.TemporaryDirectory(dir=within) as folder, ExitStack() as boxes:
+            server = self.start_fork_server(Job([], Path(folder), _TRIAL_LIMITS), core)
             boxes.callback(server.box.close)
             server.box.resume(core)
-            if not (wait_readable(server.control.fileno(), SECONDS_TO_START) and server.is_ready()):
+            if not (wait_readable(server.control.fileno(), SECONDS_TO_START) and server.seconds_to_load()):
                 raise SandboxError("The fork server did not start.")
             box = server.start(Job(["touch", "file"], Path(folder), _TRIAL_LIMITS), core)
             boxes.callback(box.close)

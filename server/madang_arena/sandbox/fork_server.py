@@ -12,7 +12,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from madang_arena.sandbox import seccomp
 from madang_arena.sandbox.box import Box, Sandbox, wait_readable
@@ -20,9 +20,14 @@ from madang_arena.sandbox.launcher import SECONDS_TO_START, Job, SandboxError
 from madang_arena.sandbox.limits import ResourceLimits
 from madang_arena.sandbox.mounts import BOT_FOLDER
 
+if TYPE_CHECKING:  # The package runs only on Linux.
+    from madang_arena.sandbox.madang_forkserver.seat import Request, Task
+
 PACKAGE = Path(__file__).with_name("madang_forkserver")
 CAPABILITIES = ("CAP_SYS_ADMIN",)
 """They hold only in the fork server's own user namespace."""
+ENV = {"GLIBC_TUNABLES": "glibc.pthread.rseq=0"}
+"""Otherwise the kernel and the C library share a piece of memory, which restoring a snapshot would overwrite."""
 
 _READY = b"ready"
 _CREDENTIALS = struct.Struct("iII")
@@ -39,20 +44,24 @@ class ForkServer:
         admit: Callable[[Sandbox], None],
     ) -> None:
         """`builds` shows at the fork server's /bot. The two functions are those of `Bubblewrap`."""
-        self.box, self.control = box, control
-        self._builds, self._hand_over, self._admit = builds, hand_over, admit
+        self.box, self.control, self.builds = box, control, builds
+        self._hand_over, self._admit = hand_over, admit
 
-    def is_ready(self) -> bool:
-        """Call it once `control` is readable. False if the fork server has ended instead."""
-        return self.control.recv(len(_READY)) == _READY
+    def seconds_to_load(self) -> float | None:
+        """Its CPU time. Call this once, when `control` is readable. None if the fork server has ended instead."""
+        return float(answer) if (answer := self.control.recv(64)) else None
 
-    def start(self, job: Job, core: int) -> Box:
-        """Blocks. The job's folder must be in `builds`."""
+    def open_read_only(self, path: Path) -> int:
+        """Opens something in `builds` on a read-only mount, so that not even its owner can change it by this handle."""
+        return self.box.open_inside(f"{BOT_FOLDER}/{path.absolute().relative_to(self.builds)}")
+
+    def start(self, job: Job, core: int, task: "Task" = "play", snapshot: int | None = None) -> Box:
+        """Blocks. The job's folder must be in `builds`. Each task but `play` needs a handle for the snapshot."""
         with ExitStack() as on_failure:
             cleanup = on_failure.enter_context(ExitStack())
             try:
                 self._hand_over(job.folder)
-                channel, (stdin, stdout, stderr) = self._request(job, core, cleanup)
+                channel, (stdin, stdout, stderr) = self._request(job, core, task, snapshot, cleanup)
                 first, bot = _sender(channel), _sender(channel)
                 channel.settimeout(None)
                 process = cast("subprocess.Popen[bytes]", _Process(bot, stdin, stdout, stderr))
@@ -65,10 +74,12 @@ class ForkServer:
             on_failure.pop_all()
         return box
 
-    def _request(self, job: Job, core: int, cleanup: ExitStack) -> tuple[socket.socket, list[IO[bytes]]]:
+    def _request(
+        self, job: Job, core: int, task: "Task", snapshot: int | None, cleanup: ExitStack
+    ) -> tuple[socket.socket, list[IO[bytes]]]:
         """Returns a socket to the new sandbox's process 1, and the bot's three streams."""
         with ExitStack() as theirs:
-            folder = self.box.open_folder(f"{BOT_FOLDER}/{job.folder.absolute().relative_to(self._builds)}")
+            folder = self.open_read_only(job.folder)
             theirs.callback(os.close, folder)
             channel, far_channel = socket.socketpair(type=socket.SOCK_SEQPACKET)
             cleanup.enter_context(channel)
@@ -80,7 +91,8 @@ class ForkServer:
                 streams.append(cleanup.enter_context(io.FileIO(near, mode)))
                 handles.append(far)
             command, env = job.with_heap_limits()
-            request = {
+            request: Request = {
+                "task": task,
                 "command": list(command),
                 "env": env,
                 "disk_bytes": job.limits.disk_ceiling,
@@ -91,7 +103,7 @@ class ForkServer:
             channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
             channel.settimeout(SECONDS_TO_START)
             channel.send(marshal.dumps(request))
-            socket.send_fds(self.control, [b"%d" % core], handles)
+            socket.send_fds(self.control, [b"%d" % core], handles if snapshot is None else [*handles, snapshot])
         return channel, streams
 
 
@@ -134,13 +146,21 @@ class _ForkedSandbox(Sandbox):
         self._not_the_bots = (first,)
         self._known = self._listing(), [process.pid]
 
+    def _pin(self, core: int) -> None:
+        super()._pin(core)
+        with suppress(OSError):  # A bot can keep its process 1 busy, which must not cost another bot its core.
+            os.sched_setaffinity(self._first, (core,))
+
     def wait(self) -> int:
+        if self.process.returncode is not None:
+            return self.process.returncode
         with suppress(OSError, ValueError):
             return int(self._channel.recv(16, socket.MSG_PEEK))
         # A bot can end its own process 1, by lowering its limits. It cannot reach the fork server.
+        self.process.returncode = 128 + signal.SIGKILL  # Nobody holds its id any more, so it gets no more signals.
         with suppress(ValueError):
             self.is_lost = wait_readable(self._control.fileno(), _SECONDS_TO_HANG_UP)
-        return 128 + signal.SIGKILL
+        return self.process.returncode
 
     def end(self) -> None:
         self.kill()

@@ -1,36 +1,68 @@
 """`python3 -m madang_forkserver SOCKET MODULE...`
 
-The fork server never reads a match's pipes, nor even which bot a seat is for. So its forks know nothing of each other.
+The fork server runs nothing of an upload's, and never reads a match's pipes, nor even which bot a seat is for. So its
+forks know nothing of each other.
 """
 
+import fcntl
 import marshal
 import os
 import signal
 import socket
 import sys
+import time
 import warnings  # noqa: F401 (Or `execvpe` would import it for each seat.)
+from contextlib import suppress
 
 from . import linux, python_bot, seat
+from .preloading import Preloaded
+
+_FOR_THE_FORK_SERVER_ONLY = ("GLIBC_TUNABLES", "JAVA_TOOL_OPTIONS")
 
 
 def main() -> None:
-    arena, preloaded = socket.socket(fileno=int(sys.argv[1])), python_bot.Preloaded()
+    arena, preloaded = socket.socket(fileno=int(sys.argv[1])), Preloaded()
     del sys.path[0]
+    python_bot.replace_main()
+    for name in _FOR_THE_FORK_SERVER_ONLY:
+        os.environ.pop(name, None)
     # The kernel lets a seat mount a /proc only if the one here has no part covered, and bubblewrap covers some.
     linux.mount("proc", "/proc", "proc", linux.NO_SETUID | linux.NO_DEVICES | linux.NO_EXEC)
+    for handle in set(map(int, os.listdir("/proc/self/fd"))) - {0, 1, 2, arena.fileno()}:  # noqa: PTH208
+        with suppress(OSError):  # bubblewrap leaves a pipe open, which all seats would share.
+            os.close(handle)
     shown_in_tmp = os.listdir("/tmp")  # noqa: PTH208
     if modules := sys.argv[2:]:
-        preloaded.load(modules)
+        preloaded.load_libraries([*modules, f"{__package__}.snapshot"])
     linux.mount("", "/tmp", flags=linux.REMOUNT | linux.BIND | linux.READ_ONLY | linux.NO_SETUID | linux.NO_DEVICES)
-    arena.send(seat.READY)
+    arena.send(b"%f" % time.process_time())
     request = serve(arena, shown_in_tmp)
     os.read(0, 1)  # The arena sends this byte when it has the bot under watch, and suspended.
-    if preloaded.can_run(request["command"], request["env"]):
-        python_bot.prepare(request["command"], request["env"])
-        preloaded.reseed()
-        python_bot.run()
-    else:
-        become(request["command"], os.environ | request["env"] | {"PWD": "/bot"})
+    start_bot(request, preloaded)
+
+
+def start_bot(request: seat.Request, preloaded: Preloaded) -> None:
+    task, command, env = request["task"], request["command"], request["env"]
+    if task in ("try", "restore"):
+        from . import snapshot
+
+        snapshot.restore(seat.SNAPSHOT_HANDLE, task.encode())
+    if not python_bot.can_run(command, env, preloaded.names):
+        if task == "save":
+            sys.exit("The bot needs a Python of its own.")
+        become(command, os.environ | env | {"PWD": "/bot"})
+    python_bot.prepare(command, env)
+    is_trial = False
+    if task == "save":
+        from . import snapshot
+
+        preloaded.load_first_imports(python_bot.main_file())
+        is_trial = snapshot.save(seat.SNAPSHOT_HANDLE) == b"try"
+        linux.run_pythons_fork_hooks()
+    preloaded.generators.reseed()
+    if is_trial:
+        os._exit(0)
+    python_bot.run()
 
 
 def become(command: list[str], env: dict[str, str]) -> None:
@@ -48,18 +80,24 @@ def serve(arena: socket.socket, shown_in_tmp: list[str]) -> seat.Request:
     handled_signals = [int(number) for number in signal.valid_signals() if callable(signal.getsignal(number))]
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So that sandboxes that have ended need no reaping.
     while True:
-        core, handles, _, _ = socket.recv_fds(arena, 16, 5)
+        core, handles, _, _ = socket.recv_fds(arena, 16, 6)
         if not core:
             sys.exit()
         folder, channel, *streams = handles
-        os.sched_setaffinity(0, [int(core)])
-        os.fchdir(folder)
-        if not linux.clone(seat.NAMESPACES):
+        try:
+            os.sched_setaffinity(0, [int(core)])
+            os.fchdir(folder)
+            is_seat = not linux.clone(seat.NAMESPACES)
+        except OSError as error:  # The seats that are in play would end with this process.
+            is_seat = False
+            with suppress(OSError):
+                os.write(channel, str(error).encode())
+        if is_seat:
             arena.close()
-            os.close(folder)
+            channel = fcntl.fcntl(channel, fcntl.F_DUPFD, max(handles) + 1)
             for number, stream in enumerate(streams):
                 os.dup2(stream, number)
-                os.close(stream)
+            os.closerange(len(streams), channel)
             return start_seat(socket.socket(fileno=channel), user, shown_in_tmp, handled_signals)
         os.chdir("/")
         for handle in handles:
@@ -78,7 +116,7 @@ def start_seat(arena: socket.socket, user: int, shown_in_tmp: list[str], handled
             arena.send(seat.READY)
             arena.close()
             return request
-        os.closerange(0, 3)
+        os.closerange(0, arena.fileno())
         seat.wait_for_bot(bot, arena, handled_signals)
     except Exception as error:
         try:

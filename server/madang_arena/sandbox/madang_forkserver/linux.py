@@ -11,10 +11,21 @@ NEW_MOUNTS, NEW_IPC, NEW_USERS, NEW_PIDS, NEW_NETWORK = 0x20000, 0x8000000, 0x10
 """Flags of `clone`, one for each kind of namespace."""
 READ_ONLY, NO_SETUID, NO_DEVICES, NO_EXEC, REMOUNT, BIND, RECURSIVE = 0x1, 0x2, 0x4, 0x8, 0x20, 0x1000, 0x4000
 """Flags of `mount`."""
-SYS_CLONE = {"x86_64": 56, "aarch64": 220}
+MACHINE = os.uname().machine
 NO_CAPABILITIES = struct.pack("Ii24x", 0x20080522, 0)
 """The two arguments of `capset`: a header of 8 bytes, and then three empty sets."""
 
+_SYSTEM_CALLS = {
+    "brk": (12, 214),
+    "clone": (56, 220),
+    "close": (3, 57),
+    "madvise": (28, 233),
+    "mmap": (9, 222),
+    "mprotect": (10, 226),
+    "ppoll": (271, 73),
+    "readv": (19, 65),
+}
+"""Their numbers on x86-64 and on ARM64."""
 _PR_SET_SECCOMP, _SECCOMP_MODE_FILTER = 22, 2
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 0x1
 _SA_NOCLDSTOP = 0x1
@@ -22,17 +33,39 @@ _SA_NOCLDSTOP = 0x1
 _libc = ctypes.PyDLL(None, use_errno=True)  # PyDLL keeps the interpreter's lock, as `clone` needs.
 
 
+def call_unchecked(function: str, *arguments: int | bytes | None) -> int:
+    result: int = getattr(_libc, function)(*(ctypes.c_long(each) if type(each) is int else each for each in arguments))
+    return result
+
+
 def call(function: str, *arguments: int | bytes | None) -> int:
     """Calls a function of the C library that returns -1 on an error."""
-    result: int = getattr(_libc, function)(*(ctypes.c_long(each) if type(each) is int else each for each in arguments))
-    if result == -1:
+    if (result := call_unchecked(function, *arguments)) == -1:
         raise OSError(ctypes.get_errno(), f"{function}: {os.strerror(ctypes.get_errno())}")
     return result
 
 
+def address_of(function: str) -> int:
+    return ctypes.cast(getattr(_libc, function), ctypes.c_void_p).value or 0
+
+
+def system_call_number(name: str) -> int:
+    return _SYSTEM_CALLS[name][MACHINE == "aarch64"]
+
+
+def system_call(name: str, *arguments: int) -> int:
+    return call("syscall", system_call_number(name), *arguments)
+
+
 def clone(namespaces: int) -> int:
     """As `os.fork`, into new namespaces. No library hears of it, so only the child's own children may use any."""
-    return call("syscall", SYS_CLONE[os.uname().machine], namespaces | signal.SIGCHLD, 0, 0, 0, 0)
+    return system_call("clone", namespaces | signal.SIGCHLD, 0, 0, 0, 0)
+
+
+def run_pythons_fork_hooks() -> None:
+    """As in the child of `os.fork`. Libraries reseed themselves there."""
+    call_unchecked("PyOS_BeforeFork")
+    call_unchecked("PyOS_AfterFork_Child")
 
 
 def mount(source: str, target: str, kind: str = "", flags: int = 0, options: str = "") -> None:

@@ -1,65 +1,18 @@
-"""Loads libraries ahead of a match, and then runs a Python bot in the same process as `python3` would have."""
+"""Runs a Python bot in this process, as `python3` would have."""
 
 # ruff: noqa: PTH100, PTH109, PTH112, PTH113, PTH118, PTH120, PTH123, PTH208
-import gc
-import importlib
 import importlib.machinery
 import os
 import sys
 import types
-from typing import Any
-
-_LOADED_LATE = {"madang": "madang.lines", "numpy": "numpy.random"}
-"""What a library would load only when it is used."""
 
 
-class Preloaded:
-    def __init__(self) -> None:
-        self._names: set[str] = set()
-        self._generators: list[Any] = []
-
-    def load(self, modules: list[str]) -> None:
-        """Raises an error if the modules leave what a fork cannot copy: threads, open files or files in /tmp."""
-        before = _not_copied()
-        for name in modules:
-            importlib.import_module(name)
-            if (package := name.partition(".")[0]) in _LOADED_LATE:
-                importlib.import_module(_LOADED_LATE[package])
-        sys.stdout.flush()
-        sys.stderr.flush()
-        gc.collect()
-        if _not_copied() != before:
-            raise RuntimeError("Loading left a thread, an open file or a file in /tmp.")
-        self._generators += _find_generators()
-        self._names = {name.partition(".")[0] for name in sys.modules}
-        gc.freeze()  # Or each fork's collector would write to all these objects, and so copy their memory.
-
-    def can_run(self, command: list[str], env: dict[str, str]) -> bool:
-        """False if the command is no plain call of Python, or if a file of the bot's would have hidden a library."""
-        if not (self._names and (folders := import_folders(command, env)) is not None):
-            return False
-        names = (name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder))
-        return self._names.isdisjoint(name.partition(".")[0] for name in names)
-
-    def reseed(self) -> None:
-        """Python itself reseeds only the functions of `random`."""
-        for generator in self._generators:
-            if hasattr(generator, "seed"):
-                generator.seed()
-            else:
-                generator.__init__()  # One of NumPy's bit generators.
-        if torch := sys.modules.get("torch"):
-            torch.seed()
-
-
-def _not_copied() -> list[list[str]]:
-    return [sorted(os.listdir(folder)) for folder in ("/proc/self/task", "/proc/self/fd", "/tmp")]
-
-
-def _find_generators() -> list[Any]:
-    names = {"random": ["Random"], "numpy.random": ["RandomState", "BitGenerator"]}
-    kinds = tuple(getattr(sys.modules[name], kind) for name in names if name in sys.modules for kind in names[name])
-    return [each for each in gc.get_objects() if issubclass(type(each), kinds)]
+def can_run(command: list[str], env: dict[str, str], loaded: set[str]) -> bool:
+    """False if the command is no plain call of Python, or if a file of the bot's would have hidden a loaded module."""
+    if not (loaded and (folders := import_folders(command, env)) is not None):
+        return False
+    names = (name for folder in folders if os.path.isdir(folder) for name in os.listdir(folder))
+    return loaded.isdisjoint(name.partition(".")[0] for name in names)
 
 
 def _arguments(command: list[str]) -> list[str]:
@@ -70,10 +23,19 @@ def import_folders(command: list[str], env: dict[str, str]) -> list[str] | None:
     """What `python3 [-P] FILE` or `python3 [-P] -m MODULE` puts first in `sys.path`. None for any other command."""
     first, second, *_ = *_arguments(command), "", ""
     is_module = first == "-m" and second
-    if command[0] not in ("python", "python3") or not (is_module or os.path.isfile(first)) or first.endswith("c"):
+    if command[0] not in ("python", "python3") or not (is_module or os.path.isfile(first)) or first.endswith(".pyc"):
         return None
     own = [] if command[1] == "-P" else [os.getcwd() if is_module else os.path.dirname(os.path.realpath(first))]
     return own + [os.path.abspath(folder) for folder in env.get("PYTHONPATH", "").split(":") if folder]
+
+
+def replace_main() -> None:
+    """Comes before any library is loaded, since some keep hold of `__main__`, as `multiprocessing` does."""
+    sys.modules["__main__"] = types.ModuleType("__main__")
+
+
+def main_file() -> str:
+    return os.path.join(os.getcwd(), sys.argv[0])
 
 
 def prepare(command: list[str], env: dict[str, str]) -> None:
@@ -84,7 +46,7 @@ def prepare(command: list[str], env: dict[str, str]) -> None:
 
 def run() -> None:
     """After `prepare`. The interpreter then ends in its usual way."""
-    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    main = sys.modules["__main__"]
     try:
         if sys.argv[0] == "-m":
             import runpy
@@ -92,7 +54,7 @@ def run() -> None:
             del sys.argv[0]
             runpy._run_module_as_main(sys.argv[0])  # type: ignore[attr-defined]
         else:
-            main.__file__ = os.path.join(os.getcwd(), sys.argv[0])
+            main.__file__ = main_file()
             main.__loader__ = importlib.machinery.SourceFileLoader("__main__", main.__file__)
             with open(main.__file__, "rb") as source:
                 code = compile(source.read(), main.__file__, "exec", dont_inherit=True)

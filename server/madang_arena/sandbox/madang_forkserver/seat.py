@@ -8,7 +8,7 @@ import os
 import resource
 import signal
 import socket
-from typing import TypedDict
+from typing import Literal, TypeAlias, TypedDict
 
 from . import linux
 
@@ -18,11 +18,17 @@ READY = b"ready"
 MAX_MESSAGE_BYTES = 1 << 17
 
 _SAFE = linux.NO_SETUID | linux.NO_DEVICES
+SNAPSHOT_HANDLE = 3
+
+Task: TypeAlias = Literal["play", "save", "try", "restore"]
+"""`play` runs the command. `save` writes a snapshot after its first imports, `restore` plays from one, and `try` only
+restores one and exits. Those three have the snapshot open as `SNAPSHOT_HANDLE`."""
 
 
 class Request(TypedDict):
     """What the arena wants of a seat."""
 
+    task: Task
     command: list[str]
     env: dict[str, str]
     disk_bytes: int
