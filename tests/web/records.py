@@ -74,6 +74,7 @@ def random_record(game_id, players=4, preset=None, options=None, number=0, bots=
             for bot, score, rank in results
         ],
         "decisions": match.decisions,
+        **({"teams": match.teams} if match.teams else {}),
         **more,
     }
 

@@ -1,6 +1,6 @@
 """The steps of a cup's show, and the cup as the audience knows it at each."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -29,6 +29,11 @@ def steps_of(cup: CupView) -> Iterator[Step]:
                 yield Step("replay", one.number, number)
             yield Step("result", one.number, number)
     yield Step("champion")
+
+
+def next_round_at(steps: Sequence[Step], at: int) -> int:
+    """The number of the step that begins the round after that of step `at`, or else of the last step."""
+    return next((later for later in range(at, len(steps)) if steps[later].round > steps[at].round), len(steps) - 1)
 
 
 def as_known_at(cup: CupView, step: Step) -> CupView:

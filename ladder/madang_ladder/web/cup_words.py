@@ -38,13 +38,15 @@ def coming_from(cup: CupView, source: Source, to: CupRound) -> str:
     return f"{'Loser' if source.place else 'Winner'} of {title}"
 
 
-def series(table: CupTable) -> str:
+def series(table: CupTable, brief: bool = False) -> str:
     """How far it is, and anything but points that decided it."""
     played = len(table.matches)
     if table.decided_by == "disqualification":
-        return "Decided by a disqualification"
+        return "By a ruling" if brief else "Decided by a disqualification"
+    if table.decided_by == "seed":
+        return "By seed" if brief else f"Level after {count(played, 'match')}, so the higher seed is ahead"
     if table.order:
-        return count(played, "match") + ", level: the higher seed goes on" * (table.decided_by == "seed")
+        return count(played, "match")
     if played >= table.length:
         return f"Level after {table.length}, so it plays on"
     return f"{played} of " * bool(played) + count(table.length, "match")
@@ -70,7 +72,8 @@ def way_of(cup: CupView, entry: CupEntry) -> Iterator[tuple[str, str]]:
             rivals = [other for other in table.order if other != entry]
             if len(rivals) > 1:
                 place = ordinal(table.order.index(entry) + 1)
-                yield one.name, f"{place} of {len(table.order)}, with {won[entry]} points"
+                yield one.name, f"{place} of {len(table.order)}, points: {won[entry]}"
             else:
-                score = f", {won[entry]} to {won[rivals[0]]}" if table.matches else ""
-                yield one.name, f"{'beat' if entry in table.advancing else 'lost to'} {rivals[0].bot}{score}"
+                score = f", {won[entry]} to {won[rivals[0]]}"
+                how = {"seed": f"{score}, by seed", "disqualification": " by a ruling"}.get(table.decided_by, score)
+                yield one.name, f"{'beat' if entry in table.advancing else 'lost to'} {rivals[0].bot}{how}"

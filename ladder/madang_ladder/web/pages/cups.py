@@ -9,7 +9,7 @@ from madang_ladder.contests import cups, ladders, match_lists, results
 from madang_ladder.contests.cup_view import get_cup, list_cups
 from madang_ladder.errors import NotFoundError
 from madang_ladder.web import forms, links
-from madang_ladder.web.cup_show import as_known_at, steps_of
+from madang_ladder.web.cup_show import as_known_at, next_round_at, steps_of
 from madang_ladder.web.forms import Forms, Sent
 from madang_ladder.web.page_request import PageRequest, get, post, redirect
 from madang_ladder.web.refreshing import shared
@@ -70,6 +70,7 @@ def _present(request: PageRequest) -> Response:
         record = orjson.loads(results.get_match(request.site, request.caller, table.deciding_match)[0])
         replay = {name: record[name] for name in ("id", "game", "rules_version")}
     values = {"step": step, "at": at, "replay": replay, "held_up": step.kind == "table" and step == steps[-1]}
+    values["next_round_at"] = next_round_at(steps, at)
     return request.render("cup_show.html", cup=as_known_at(cup, step), csrf=request.csrf, **values)
 
 

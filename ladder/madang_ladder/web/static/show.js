@@ -26,7 +26,7 @@ async function fetchStep(control) {
   throw Object.assign(new Error(JSON.parse(text).error), { status: response.status });
 }
 
-/** Follows Back or Next. A key that is pressed meanwhile does nothing, so no step is ever jumped. */
+/** Follows a link or a button of the remote. A key that is pressed meanwhile does nothing, so no step is ever jumped. */
 async function follow(control) {
   if (!control || fetching) return;
   fetching = true;
@@ -130,9 +130,10 @@ function toggleFullScreen() {
 }
 
 const back = () => follow(find("back"));
+const skip = () => follow(find("skip"));
 const pause = () => viewer?.toggle();
 // A clicker sends PageDown and PageUp, and "." or "b" for its third button.
-const KEYS = { " ": next, arrowright: next, pagedown: next, arrowleft: back, pageup: back, backspace: back, f: toggleFullScreen, p: pause, b: pause, ".": pause };
+const KEYS = { " ": next, arrowright: next, pagedown: next, arrowleft: back, pageup: back, backspace: back, s: skip, f: toggleFullScreen, p: pause, b: pause, ".": pause };
 
 document.addEventListener("keydown", (event) => {
   const key = event.key.toLowerCase();
@@ -146,7 +147,7 @@ document.addEventListener("keydown", (event) => {
 
 document.addEventListener("click", (event) => {
   const control = event.target.closest("a, button, select, .console, #remote, #trouble");
-  const act = control ? { next, back, "full-screen": toggleFullScreen }[control.id] : next;
+  const act = control ? { next, back, skip, "full-screen": toggleFullScreen }[control.id] : next;
   // The viewer redraws its buttons as they are clicked, and a target that is gone is within no control.
   if (!act || !event.target.isConnected) return;
   event.preventDefault();
