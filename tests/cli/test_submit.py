@@ -8,7 +8,7 @@ import zipfile
 import grpc
 import pytest
 
-from madang.v1 import ladder_pb2, submissions_pb2
+from madang.v1 import cups_pb2, ladder_pb2, submissions_pb2
 from tests.support.commands import json_lines, madang, refusal, write
 from tests.support.raw_bot import RawBot
 from tests.support.site import Site
@@ -84,11 +84,12 @@ def test_no_call_lets_one_user_read_replace_or_play_as_anothers_bot(site, tmp_pa
     site.run("submit", bot, "--ladder", "main", token=ada)
     (record,) = site.play("main", 1)
     site.run("rubric", "set", "main", write(tmp_path / "rubric.csv", "rule,points\nplays,10\n"))
+    site.call("CreateCup", name="gala", ladder="main", top=2)
     before = site.call("ListVersions", ada), site.call("ListEntries", ada), site.call("GetLadder", ladder="main")
     aim = {"bot": "ada/bot", "name": "ada", "owner": "ada", "ladder": "main", "id": record["id"], "version": 1}
-    aim |= {"change": "withdraw", "role": "author", "rivals": ["house/random"], "matches": 1}
+    aim |= {"change": "withdraw", "role": "author", "rivals": ["house/random"], "matches": 1, "cup": "gala"}
     answered = set()
-    for module in ladder_pb2, submissions_pb2:
+    for module in ladder_pb2, submissions_pb2, cups_pb2:
         for method in (method for service in module.DESCRIPTOR.services_by_name.values() for method in service.methods):
             fields = {name: value for name, value in aim.items() if name in method.input_type.fields_by_name}
             try:
@@ -107,7 +108,7 @@ def test_no_call_lets_one_user_read_replace_or_play_as_anothers_bot(site, tmp_pa
             assert "secret" not in text and ada not in text
     own = {"WhoAmI", "GetMarks", "CreateSignInLink", "ListEntries"}
     public = {"ListLadders", "GetLadder", "GetLeaderboard", "ListMatches", "GetMatch", "GetBotResults", "ListSeasons"}
-    assert answered == own | public | {"GetLimits"}
+    assert answered == own | public | {"GetLimits", "ListCups", "GetCup"}
     with RawBot(site, eve, "main", name="ada/bot") as impostor:
         assert impostor.ending()[0] == grpc.StatusCode.INVALID_ARGUMENT
     assert before == (

@@ -2,15 +2,16 @@
 
 import pytest
 
-from madang.v1 import host_pb2, ladder_pb2
+from madang.v1 import cups_pb2, host_pb2, ladder_pb2
 from madang.v1.host_pb2_grpc import HostServiceStub
 from madang_ladder.people import accounts
 from madang_ladder.store.schema import metadata
 from madang_ladder.uploads.logs import readable_logs
-from tests.support.scripted_arena import Stage, bearer, refusal
+from tests.support.campus import Campus
+from tests.support.scripted_arena import bearer, refusal
 
 ANYONE = {"ListLadders", "GetLadder", "GetLeaderboard", "ListMatches", "GetMatch", "GetBotResults", "ListSeasons"}
-ANYONE |= {"GetMarks"}
+ANYONE |= {"GetMarks", "ListCups", "GetCup"}
 USERS = {"WhoAmI", "CreateSignInLink", "IssueToken", "ListEntries", "ChangeEntry"}
 STAFF = {
     "ListUsers",
@@ -22,6 +23,9 @@ STAFF = {
     "GetGradeFile",
     "ListSetAside",
     "ListAdminLog",
+    "RunCup",
+    "StopCup",
+    "RevealCup",
 }
 
 
@@ -32,10 +36,13 @@ async def status_of(stage, method, user):
 
 @pytest.mark.parametrize("private", [False, True])
 async def test_each_call_is_for_the_roles_that_the_protocol_names(tmp_path, private):
-    async with Stage(tmp_path, private=private, failed_sign_ins_a_minute=0) as stage:
+    async with Campus(tmp_path, private=private, failed_sign_ins_a_minute=0) as stage:
         await stage.token("ada")
         stage.tokens["tom"] = (await stage.call("AddUser", name="tom", role="staff")).token
-        methods = ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].methods
+        methods = [
+            *ladder_pb2.DESCRIPTOR.services_by_name["LadderService"].methods,
+            *cups_pb2.DESCRIPTOR.services_by_name["CupService"].methods,
+        ]
         for user, allowed, refused in (
             ("mdg_wrong", set(), "UNAUTHENTICATED"),
             ("", set() if private else ANYONE, "UNAUTHENTICATED"),

@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 
 from madang.endpoint import Endpoint
-from madang_cli.common.ladder_client import Remote, pb, submissions_pb
+from madang_cli.common.ladder_client import Remote, cups_pb, pb, submissions_pb
 from tests.support.commands import MADANG, is_gone, madang, wait_for
 
 
@@ -91,7 +91,8 @@ class Site:
 
     def call(self, method, token=None, **fields):
         """Any call of the ladder's services. Quicker than a command."""
-        request = getattr(pb, f"{method}Request", None) or getattr(submissions_pb, f"{method}Request")
+        name = f"{method}Request"
+        request = next(getattr(module, name) for module in (pb, submissions_pb, cups_pb) if hasattr(module, name))
         return getattr(self.remote(token), method)(request(**fields))
 
     def add_user(self, name):
