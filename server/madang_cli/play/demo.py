@@ -14,11 +14,11 @@ app = typer.Typer()
 @app.command()
 def demo(
     matches: Annotated[int, Option(min=1, max=100_000, help="Rated matches for each game.")] = 30,
-    exit_: Annotated[bool, Option("--exit", help="Stop after the standings.")] = False,
+    exit_: Annotated[bool, Option("--exit", help="Stop after the standings and the cup.")] = False,
     port: Port = 0,
     web_port: WebPort = 0,
 ) -> None:
-    """See it work: a throwaway server, with house bots on a ladder of each game."""
+    """See it work: a throwaway server, with a dozen bots on two ladders, a live match and a cup."""
     import tempfile
 
     from madang_arena.hosting import HostingSettings
