@@ -113,7 +113,7 @@ class Results:
         self.strength = {version: self.dice.gauss(0, 200) for version in names}
         self.running = {row.version_id: row.running for row in rated}
         self.counts = {row.version_id: {"matches": row.matches, "wins": row.wins} for row in rated}
-        self.shared = compress(json.dumps(random_record(status.ladder.settings.game, self.players)).encode())
+        self.record = random_record(status.ladder.settings.game, self.players)
         self.real_ids = []
 
     def play_round(self, matches, real=0):
@@ -140,6 +140,8 @@ class Results:
         now, count = self.site.now(), len(given) if given else matches
         played = schema.rounds.c.played + count
         db.execute(update(schema.rounds).where(schema.rounds.c.id == round_id).values(played=played))
+        round_number = db.scalar(select(schema.rounds.c.number).where(schema.rounds.c.id == round_id))
+        self.shared = compress(json.dumps(self.record | {"round": round_number}).encode())
         rows = {table: [] for table in (schema.matches, schema.records, schema.seats)}
         first = (db.scalar(select(func.max(schema.matches.c.number))) or 0) + 1
         for number in range(first, first + count):

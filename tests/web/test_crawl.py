@@ -11,6 +11,7 @@ import pytest
 from sqlalchemy import select
 
 from madang_ladder.store import schema
+from tests.web.played_cups import draw, play
 from tests.web.two_seasons import LADDER, crawl, links_in, two_seasons
 from tests.web.visitor import Visitor, words_of
 
@@ -18,11 +19,15 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(300)]
 
 STAGES = {(1, False): ["--season", "2026", "--before-final"], (1, True): ["--season", "2026"], (2, False): []}
 NEWEST = (2, False)
+CUPS = {"winter": (1, True), "spring": NEWEST}
 
 
 @pytest.fixture(scope="module")
 def past(tmp_path_factory):
     with two_seasons(tmp_path_factory.mktemp("data")) as past:
+        draw(past.running, "winter", LADDER, 3, season="2026", players=2)
+        assert play(past.running, "winter").winner
+        draw(past.running, "spring", LADDER, 4)
         yield past
 
 
@@ -52,6 +57,8 @@ def stage_of(past):
         match parts.path.split("/")[1:]:
             case ["matches", match_id]:
                 return matches.get(match_id)
+            case ["cups", name, *_]:
+                return CUPS[name]
             case ["ladders", _, "rounds", number]:
                 return rounds[number]
             case ["ladders", "term"] | ["ladders", "term", "rounds" | "standings.csv"] | ["bots", _, _]:
@@ -83,6 +90,7 @@ def table_in(answer, section):
 def test_no_link_is_dead(answers):
     assert {address: answer.status_code for address, answer in answers.items() if answer.status_code != 200} == {}
     expected = ["/ladders/term?season=1&stage=ladder", "/ladders/term/rounds/1", "/ladders/empty", "/courses/ai/people"]
+    expected += ["/ladders/term/cups", "/cups/spring", "/cups/winter/rounds/2/tables/1", "/cups/winter/present?step=7"]
     assert set(expected) <= set(answers)
 
 
@@ -93,9 +101,13 @@ def test_only_the_tabs_of_seasons_change_the_season(answers, stage_of):
             text = re.sub(
                 r'<nav class="tabs" aria-label="(Ladders and s|S)easons">.*?</nav>', "", main_of(answer), flags=re.S
             )
-            assert {link for link in links_in(text) if stage_of(link) not in (None, stage)} == set(), address
+            elsewhere = {link for link in links_in(text) if stage_of(link) not in (None, stage)}
+            # A season and its final list the same cups.
+            assert elsewhere <= {f"/cups/{name}" for name in CUPS if CUPS[name][0] == stage[0]}, address
             checked.add((address.split("/")[1], stage))
-    assert checked == {(kind, stage) for kind in ("ladders", "bots", "matches") for stage in STAGES}
+    assert checked == {(kind, stage) for kind in ("ladders", "bots", "matches") for stage in STAGES} | {
+        ("cups", stage) for stage in CUPS.values()
+    }
 
 
 def test_each_page_has_the_ratings_of_the_command(answers, stage_of, printed):
@@ -118,7 +130,7 @@ def test_each_page_has_the_ratings_of_the_command(answers, stage_of, printed):
             for bot, words in table_in(answer, "ladders" if path == "/" else "ranks").items():
                 assert f"{rows[bot]['elo']:.0f}" in words, address
         elif row := rows.get(path.removeprefix("/bots/")):
-            figures = f"{row['elo']:.0f} {row['low']:.0f} to {row['high']:.0f} Matches {row['matches']} "
+            figures = f"{row['elo']:.0f} 95% interval {row['low']:.0f} to {row['high']:.0f} Matches {row['matches']} "
             assert f"Rank {row['rank']} of {len(rows)}" in words_of(answer) and figures in words_of(answer), address
         else:
             continue

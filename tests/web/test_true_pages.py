@@ -148,6 +148,18 @@ def test_a_bot_with_no_match_heads_no_card(page, past):
     expect(card.locator("th")).to_have_text([f"{ADA} provisional", f"{GRACE} provisional"])
 
 
+def test_the_commands_on_a_page_name_a_ladder_that_its_reader_can_enter_or_came_from(page, past):
+    page.goto(past.web)
+    submit = page.locator("#enter pre", has_text="madang submit")
+    expect(submit).not_to_contain_text("--ladder empty")  # It is in a course.
+    ladders.create_ladder(past.site, past.admin, "race", {"game": "astro-race", "min_players": 2})
+    page.goto(f"{past.web}/games/astro-race")
+    expect(submit).to_contain_text("--ladder race")
+    page.goto(f"{past.web}/ladders/empty")
+    page.get_by_role("link", name="Be the first").click()
+    expect(submit).to_contain_text("--ladder empty")
+
+
 def test_a_seasons_name_is_not_taken_for_anothers_number(page, past):
     page.goto(f"{past.web}/ladders/{LADDER}")
     page.get_by_role("link", name="Season 2026", exact=True).click()
@@ -189,6 +201,8 @@ def test_all_rounds_are_listed_and_a_final_is_called_one(page, past):
     page.get_by_role("link", name="What happened in the final").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("term The final")
     expect(page.locator("main .notice")).to_contain_text("The final ended at its limit of matches")
+    page.locator(".line a").first.click()
+    expect(page.locator(".facts").get_by_role("link", name="The final")).to_be_visible()
 
 
 def test_a_page_updates_under_the_pointer_and_says_when_its_user_is_signed_out(cut_off_page, past):
@@ -245,6 +259,7 @@ def test_a_bots_numbers_are_labelled_and_agree(page, past):
         entries.enter(past.site, db, results.status.ladder, newer)
     page.goto(f"{past.web}/bots/{ADA}?ladder=numbers")
     expect(page.locator(".figures")).to_contain_text("Matches0 by this version; 27 by all")
+    expect(page.locator(".figures")).to_contain_text(re.compile(r"95% interval \d+ to \d+"))
     expect(page.locator("#matches li").first).to_contain_text(re.compile(r"points? running Elo \D?\d"))
     expect(page.locator("#opponents tr", has_text=HOUSE).locator("td").last).to_have_text("27")
 

@@ -105,12 +105,15 @@ def get_cup(site: Site, caller: Caller, name: str) -> CupView:
         return view_of(site, db, *find_cup(db, caller, name))
 
 
-def list_cups(site: Site, caller: Caller, ladder_name: str = "", limit: int | None = None) -> list[CupView]:
-    """Newest first: those of one ladder, or of all that the caller sees."""
+def list_cups(
+    site: Site, caller: Caller, ladder_name: str = "", limit: int | None = None, season_number: int = 0
+) -> list[CupView]:
+    """Newest first: those of one ladder, or of all that the caller sees. A season includes its final."""
+    in_season = [schema.seasons.c.number == season_number] if season_number else []
     with site.database.read() as db:
         seen = [access.find_ladder(db, caller, ladder_name)] if ladder_name else access.all_ladders(db, caller)
         ladders = {ladder.id: ladder for ladder in seen}
-        found = cups.load(db, schema.seasons.c.ladder_id.in_(ladders))
+        found = cups.load(db, schema.seasons.c.ladder_id.in_(ladders), *in_season)
         return [view_of(site, db, cup, ladders[cup.ladder_id]) for cup in found[:limit]]
 
 

@@ -14,7 +14,7 @@ from madang_games.record import score_text
 from madang_ladder.errors import NotFoundError
 from madang_ladder.site import Caller, Site, access
 from madang_ladder.store import lookup
-from madang_ladder.store.schema import QUEUED, bots, ladders, matches, pending, seasons, seats, users, versions
+from madang_ladder.store.schema import QUEUED, bots, ladders, matches, pending, rounds, seasons, seats, users, versions
 
 
 class SeatLine(NamedTuple):
@@ -155,6 +155,13 @@ def find_matches(site: Site, caller: Caller, match_ids: Iterable[str]) -> list[M
     with site.database.read() as db:
         found = (access.find_match(db, caller, match_id) for match_id in match_ids)
         return match_lines(db, [one[0].number for one in found if one])
+
+
+def round_kind(site: Site, ladder: str, number: int | None) -> str:
+    """Such as "final", or "" for a match in no round."""
+    query = select(rounds.c.kind).join(ladders, ladders.c.id == rounds.c.ladder_id)
+    with site.database.read() as db:
+        return db.scalar(query.where(ladders.c.name == ladder, rounds.c.number == number)) or ""
 
 
 def queued(site: Site) -> dict[int, int]:

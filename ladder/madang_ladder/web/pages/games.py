@@ -76,6 +76,7 @@ def _page(request: PageRequest, game: Game, sample: Sample | None) -> Response:
         with suppress(MadangError):
             wheels = wheels_of(game.id)
     ladders = [status.ladder for status in list_open_first(request.site, request.caller)]
+    ladders.sort(key=lambda ladder: ladder.name != request.query.get("ladder"))  # The commands name the first.
     return request.render(
         "game.html",
         game=game,

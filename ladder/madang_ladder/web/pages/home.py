@@ -8,7 +8,7 @@ from madang_kits.wheels import package_of
 from madang_ladder.contests import match_lists
 from madang_ladder.contests.cup_view import list_cups
 from madang_ladder.contests.games import list_games
-from madang_ladder.contests.ladders import list_ladders
+from madang_ladder.contests.ladders import list_open_first
 from madang_ladder.courses.catalogue import list_courses
 from madang_ladder.web import words
 from madang_ladder.web.assets import picture
@@ -27,7 +27,7 @@ def routes() -> list[Route]:
 
 def _home(request: PageRequest) -> Response:
     site, caller = request.site, request.caller
-    statuses = sorted(list_ladders(site, caller), key=lambda status: status.season.closed_at is not None)
+    statuses = list_open_first(site, caller)
     cards = [
         {
             "ladder": status.ladder,

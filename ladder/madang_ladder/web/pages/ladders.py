@@ -73,7 +73,7 @@ def _ladder(request: PageRequest) -> Response:
         grid_from=grid_from,
         grid_size=_GRID,
         rounds=last_rounds,
-        cups=list_cups(site, caller, ladder.name, _CUPS),
+        cups=list_cups(site, caller, ladder.name, _CUPS, season.number),
         playing=playing,
         latest=match_lists.latest(site, caller, _MATCHES - len(playing), season.id),
     )

@@ -97,6 +97,7 @@ def _live_page(request: PageRequest) -> Response | None:
     game = find_game(spec.game)
     options = changed_options(game, len(spec.seats), {name: spec.options[name] for name in sorted(spec.options)})
     values = {"id": match_id, "game": game, "options": options, "ladder": spec.ladder, "round": spec.round}
+    values["round_kind"] = match_lists.round_kind(request.site, spec.ladder, spec.round)
     cup = cup_of_match(request.site, request.caller, match_id)
     return request.packed(request.render("match.html", **values, cup=cup, match=None, earlier_rules=None))
 
@@ -108,6 +109,7 @@ def _finished_page(request: PageRequest, stored: bytes, why_no_replay: str) -> R
         "id": request.path["id"],
         "ladder": ladder.name,
         "round": record["round"],
+        "round_kind": match_lists.round_kind(request.site, ladder.name, record["round"]),
         "cup": cup_of_match(request.site, request.caller, match.id),
         "match": match,
         "earlier_rules": None,
