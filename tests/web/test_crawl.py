@@ -11,7 +11,6 @@ import pytest
 from sqlalchemy import select
 
 from madang_ladder.store import schema
-from tests.web.played_cups import draw, play
 from tests.web.two_seasons import LADDER, crawl, links_in, two_seasons
 from tests.web.visitor import Visitor, words_of
 
@@ -24,10 +23,7 @@ CUPS = {"winter": (1, True), "spring": NEWEST}
 
 @pytest.fixture(scope="module")
 def past(tmp_path_factory):
-    with two_seasons(tmp_path_factory.mktemp("data")) as past:
-        draw(past.running, "winter", LADDER, 3, season="2026", players=2)
-        assert play(past.running, "winter").winner
-        draw(past.running, "spring", LADDER, 4)
+    with two_seasons(tmp_path_factory.mktemp("data"), with_cups=True) as past:
         yield past
 
 

@@ -12,6 +12,7 @@ from madang_ladder.people import accounts
 from madang_ladder.store.rounds import end_round
 from tests.support.commands import madang
 from tests.web.filled import Results, fill, ladder_alone
+from tests.web.played_cups import draw, play
 
 LADDER = "term"
 
@@ -46,8 +47,8 @@ class TwoSeasons:
 
 
 @contextmanager
-def two_seasons(data, **settings):
-    """For more, such as a cup, add to what this yields."""
+def two_seasons(data, with_cups=False, **settings):
+    """The cup `winter` is played after the final, and `spring` is only drawn, in season 2."""
     with ladder_alone(data, **{"requests_a_minute": 100_000, **settings}) as running:
         past = TwoSeasons(running)
         site, admin = past.site, past.admin
@@ -58,10 +59,15 @@ def two_seasons(data, **settings):
         rulings.disqualify(site, admin, LADDER, past.disqualified, "Copied code.")
         entries.change_entry(site, admin, LADDER, past.withdrawn, "withdraw")
         past.play_final(LADDER, 20)
+        if with_cups:
+            draw(running, "winter", LADDER, 3)
+            play(running, "winter")
         # The edit comes first, so that the settings at the close are not those of the matches either.
         ladders.edit_ladder(site, admin, LADDER, {"max_players": 3, "move_ms": 250, "preset": "boxed"})
         seasons.start_season(site, admin, LADDER, name="1", deadline="2099-06-01 23:59")
         Results(site, LADDER).play_round(12)
+        if with_cups:
+            draw(running, "spring", LADDER, 4)
         catalogue.create_course(site, admin, "ai", {})
         ladders.create_ladder(site, admin, "empty", {"game": "astro-race", "min_players": 2, "max_players": 5}, "ai")
         yield past
