@@ -1,6 +1,7 @@
 """The pure part of cups: brackets, seats and series."""
 
 import random
+import re
 from collections import Counter
 
 import pytest
@@ -9,7 +10,8 @@ from madang_ladder.matchmaking import Lineups
 from madang_ladder.matchmaking.bracket import single_elimination
 from madang_ladder.matchmaking.knockout import Rules, winner, work_out
 from madang_ladder.matchmaking.series import FILLER, Played, deciding_match, judge, seating, series_length
-from tests.support.cup_simulation import play_out
+from tests.support.commands import ROOT
+from tests.support.cup_simulation import FORMATS, play_out, strongest_wins
 
 TWO = Lineups([2])
 
@@ -91,10 +93,10 @@ def test_a_default_series_gives_everybody_each_seat_equally_often_and_new_neighb
 def test_an_entry_fills_its_side_and_a_short_table_uses_a_smaller_size_before_a_filler():
     sides = Lineups([4], {4: [0, 1, 0, 1]})
     assert [seating(sides, [5, 2], number) for number in (0, 1)] == [(2, 5, 2, 5), (5, 2, 5, 2)]
-    assert Played("", (2, 5, 2, 5), (3, 1, 3, 1)).points() == {2: 0, 5: 1}
+    assert Played("", (2, 5, 2, 5), (3, 1, 3, 1)).points == {2: 0, 5: 1}
     assert seating(Lineups([3, 4, 5]), [1, 2, 3, 4], 0) == (1, 2, 3, 4)
     assert seating(Lineups([3, 4, 5]), [1, 2], 0) == (1, 2, FILLER)
-    assert Played("", (1, 2, FILLER, 3), (2, 2, 1, 4)).points() == {1: 1.5, 2: 1.5, 3: 0}
+    assert Played("", (1, 2, FILLER, 3), (2, 2, 1, 4)).points == {1: 1.5, 2: 1.5, 3: 0}
 
 
 def test_a_level_series_gets_at_most_as_many_matches_again_and_then_the_higher_seed_goes_on():
@@ -120,3 +122,14 @@ def test_a_disqualified_entry_is_last_whatever_its_points():
     assert (walkover.order, walkover.decided_by, walkover.due) == ([2, 1], "disqualification", ())
     assert winner(play_out(Rules(8, Lineups([4]), matches=1, out_from={1: 2}), by_seed)) == 2
     assert winner(work_out(Rules(2, TWO, double=True, out_from={1: 1}), {})) == 2
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("name", FORMATS)
+def test_the_strongest_bot_wins_as_often_as_the_docs_say(name):
+    """With other dice than the docs' table had, so within three standard errors of the difference."""
+    [row] = re.findall(rf"^\| {name} \|(.*)", (ROOT / "docs" / "cups.md").read_text("utf-8"), re.MULTILINE)
+    one_match, default, _ = (int(share) / 100 for share in re.findall(r"(\d+)%", row))
+    for matches, said, cups in (1, one_match, 200), (0, default, 100):
+        error = (said * (1 - said) * (1 / cups + 1 / 500)) ** 0.5
+        assert strongest_wins(*FORMATS[name], matches, cups, seed=1) == pytest.approx(said, abs=3 * error)

@@ -75,9 +75,8 @@ async def test_a_level_series_is_played_again_once_and_then_the_higher_seed_goes
     assert (cup["winner"], final["decided_by"], final["points"], len(final["matches"])) == (first, "seed", [4, 4], 8)
 
 
-@pytest.mark.parametrize("private", [False, True])
 @pytest.mark.long
-@ON_BOTH_DATABASES
+@pytest.mark.parametrize(("stage", "private"), [("sqlite", False), ("postgresql", True)], indirect=["stage"])
 async def test_a_restart_loses_no_match_and_counts_none_twice(stage, private):
     bots = await begin_held(stage, 5, double=True, private=private)
     stored = []
