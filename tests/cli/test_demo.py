@@ -51,7 +51,7 @@ def test_a_dozen_bots_differ_in_strength_and_their_ratings_keep_moving(demo, gam
     elos = [before[f"house/{name}"]["elo"] for name in DOZEN]
     assert len(before) == 12 and mean(elos[:4]) > mean(elos[-4:]) + 50
     wait_for(lambda: any(row["elo"] != before[bot]["elo"] for bot, row in board(demo, game).items()))
-    for record in json_lines(madang("matches", game, "--records", env=demo.env).stdout):
+    for record in json_lines(madang("matches", game, "--json", env=demo.env).stdout):
         assert len({seat["bot"] for seat in record["seats"]}) == 4
         assert not any(seat["strikes"] for seat in record["seats"])
 
