@@ -6,7 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from madang_ladder.contests.cup_view import get_cup
+from madang_ladder.names import MAX_NAME
 from madang_ladder.web.cup_show import steps_of
+from tests.web import played_cups
 from tests.web.filled import ladder_alone
 from tests.web.played_cups import admin_of, draw, ladder_of_uploads, play
 from tests.web.test_site_in_a_browser import sign_in
@@ -87,6 +89,19 @@ def test_a_reload_keeps_the_step_and_a_clicker_and_a_tap_take_one_step_each(ladd
     at_step(page, 3)
     page.keyboard.press("Space")
     at_step(page, 4)
+
+
+def test_the_longest_names_fit_on_the_screen(ladder, page, monkeypatch):
+    monkeypatch.setattr(played_cups, "OWNERS", [letter * MAX_NAME for letter in "WMO"])
+    monkeypatch.setattr(played_cups, "NAMES", ["m" * MAX_NAME])
+    ladder_of_uploads(ladder, "long", 3)
+    draw(ladder, "long", "long", 3)
+    play(ladder, "long")
+    page.set_viewport_size(PROJECTOR)
+    for step, last_line in ((3, ".spotlight > p"), (99, ".way dd")):
+        page.goto(f"{ladder.web}/cups/long/present?step={step}")
+        expect(page.locator("h1")).to_be_in_viewport(ratio=0.99)
+        expect(page.locator(last_line).last).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_round_can_be_skipped(ladder, page):

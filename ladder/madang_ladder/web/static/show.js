@@ -9,6 +9,7 @@ import { Viewer } from "./viewer/viewer.js";
 const PATIENCE_MS = 30_000;
 const USUAL_REPLAY_STEPS = 45;
 const SPEEDS = [1, 2, 4, 8];
+const ZOOMS = [1, 0.9, 0.8, 0.7, 0.6, 0.5];
 const CONFETTI = 70;
 
 const find = (id) => document.getElementById(id);
@@ -54,10 +55,25 @@ function begin() {
   const slide = find("slide");
   find("trouble").hidden = true;
   history.replaceState(null, "", slide.dataset.address);
-  centreTable();
+  layOut();
   if (slide.dataset.kind === "replay") playReplay(find("viewer"));
   if (slide.dataset.kind === "result" && !calm()) moveOn();
   if (slide.dataset.kind === "champion" && !calm()) throwConfetti();
+}
+
+function layOut() {
+  shrink(document.querySelector("#slide h1"), innerHeight * 0.2);
+  const spotlight = document.querySelector(".spotlight");
+  if (spotlight) shrink(spotlight.querySelector(".scoreboard"), spotlight.clientHeight * 0.85);
+  centreTable();
+}
+
+/** Long names take more lines, and nobody can scroll a projector. */
+function shrink(element, height) {
+  for (const zoom of ZOOMS) {
+    element.style.zoom = zoom;
+    if (element.getBoundingClientRect().height <= height) return;
+  }
 }
 
 const currentTable = () => document.querySelector(".cup-table[aria-current]");
@@ -156,5 +172,5 @@ document.addEventListener("click", (event) => {
   act();
 });
 
-addEventListener("resize", centreTable);
+addEventListener("resize", layOut);
 begin();
