@@ -43,6 +43,11 @@ def has_its_rules(record: Record) -> bool:
         return False
 
 
+def is_damaged(record: Record, error: MadangError) -> bool:
+    """Whether a file's record is itself the reason that it does not replay, and not the game."""
+    return has_its_rules(record) and not isinstance(error, GameError)
+
+
 def replay(record: Record, verifying: bool = False) -> Iterator[tuple[Match, list[Decision]]]:
     """Yields the match before each step, with that step's decisions, and at last the finished match with none.
 

@@ -7,34 +7,23 @@ from contextlib import nullcontext
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from madang.errors import MadangError, UsageError, unknown
-from madang.v1.games_pb2 import ExportTurnsRequest
 from madang.words import count
 from madang_cli.common.flags import ServerFlags
-from madang_cli.common.ladder_client import calling, pb
 from madang_cli.common.line_files import replacing
 from madang_cli.common.parallel import in_parallel
 from madang_cli.common.record_files import checked, read_records
 from madang_cli.common.terminal import note, progress
-from madang_cli.results.replaying import is_damaged
+from madang_cli.results.export_work import Exported, export_match, verify_and_export
 from madang_games import watchdog
-from madang_games.export import json_lines
 from madang_games.record import Record
 from madang_games.registry import find_game
-from madang_games.replay import RecordError
 
 _MAX_REASONS = 5
-
-
-class Exported(NamedTuple):
-    """One match's turns as JSON lines, or why it has none."""
-
-    lines: bytes = b""
-    skipped: str = ""
 
 
 def is_file(source: str) -> bool:
@@ -46,6 +35,9 @@ def from_ladder(
     where: ServerFlags, name: str, bot: str | None, season: str | None, last: int | None
 ) -> Iterator[Exported]:
     """The server does the work if the game of the newest match is not installed here."""
+    from madang.v1.games_pb2 import ExportTurnsRequest  # These are slow to import, and a file needs neither.
+    from madang_cli.common.ladder_client import calling, pb
+
     wanted: dict[str, Any] = {"ladder": name, "season": season or "", "bot": bot or ""}
     with calling(where) as remote:
 
@@ -54,7 +46,7 @@ def from_ladder(
                 yield from (checked(orjson.loads(record), f"A match of {name}") for record in page.records)
 
         if all(_is_installed(record["game"]) for record in list(records(1))):
-            yield from in_parallel(partial(_export, bot), records(last or 0))
+            yield from in_parallel(partial(export_match, bot), records(last or 0))
             return
         answers = remote.ExportTurns(ExportTurnsRequest(**wanted, last=last or 0))
         for _, (first, *rest) in groupby(answers, lambda part: part.match_id):
@@ -72,25 +64,7 @@ def from_file(path: Path, bot: str | None, season: str | None, last: int | None)
     if season is not None:
         raise UsageError("--season is for a ladder. A file of records has no seasons.")
     records = _played_by(bot, read_records(path))
-    yield from in_parallel(partial(_verify_and_export, bot), deque(records, last) if last else records)
-
-
-def _export(bot: str | None, record: Record) -> Exported:
-    try:
-        return Exported(json_lines(record, bot))
-    except MadangError as error:
-        return Exported(skipped=str(error))
-
-
-def _verify_and_export(bot: str | None, found: tuple[str, Record]) -> Exported:
-    """One pass does both. If that fails, the cause decides: a damaged record stops the export, others are skipped."""
-    where, record = found
-    try:
-        return Exported(json_lines(record, bot, verifying=True))
-    except MadangError as error:
-        if is_damaged(record, error):
-            raise RecordError(f"{where}: {error}") from None
-        return Exported(skipped=str(error))
+    yield from in_parallel(partial(verify_and_export, bot), deque(records, last) if last else records)
 
 
 def _played_by(bot: str | None, records: Iterable[tuple[str, Record]]) -> Iterator[tuple[str, Record]]:

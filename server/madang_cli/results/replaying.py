@@ -7,10 +7,10 @@ from madang.v1.games_pb2 import NarrateMatchRequest, RenderMatchRequest
 from madang_cli.common.flags import ServerFlags
 from madang_cli.common.ladder_client import calling
 from madang_cli.common.terminal import note, progress
-from madang_games.faults import GameError, blaming_game
+from madang_games.faults import blaming_game
 from madang_games.narration import Line, list_moves, narrate
 from madang_games.record import Record
-from madang_games.replay import has_its_rules, verify
+from madang_games.replay import has_its_rules, is_damaged, verify
 
 
 def story(
@@ -60,8 +60,3 @@ def _page_from_server(record: Record, seat: int | None, server: ServerFlags) -> 
     if seat is not None and f'data-only-seat="{seat}"' not in page:
         raise MadangError("This server cannot write a file for one seat. Install the game here, or leave out --seat.")
     return page
-
-
-def is_damaged(record: Record, error: MadangError) -> bool:
-    """Whether a file's record is itself the reason that it does not replay, and not the game."""
-    return has_its_rules(record) and not isinstance(error, GameError)
