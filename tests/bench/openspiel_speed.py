@@ -12,7 +12,7 @@ import time
 import pyspiel
 
 GAMES = ("kuhn_poker", "tic_tac_toe", "connect_four", "hanabi", "euchre", "backgammon", "othello", "chess", "go")
-SECONDS = 0.3
+SECONDS = 0.5
 
 
 def plain_loop(game):
@@ -43,7 +43,7 @@ def main():
     for name in sys.argv[1:] or GAMES:
         game = pyspiel.load_game(name)
         plain, players = plain_loop(game), game.num_players()
-        matches = max(5, round(plain / 20))
+        matches = max(5, round(plain / 8))
         ours = matches / (command_seconds(name, players, matches + 2) - command_seconds(name, players, 2))
         print(f"{name:14} plain {plain:9,.0f}   madang {ours:8,.1f}   share {ours / plain:.3f}", flush=True)
 

@@ -58,7 +58,7 @@ def echo_row(measure, game, at_once, matches):
 
 def grpc():
     for game, title in GAMES.items():
-        echo_row(title, game, AT_ONCE, 600)
+        echo_row(title, game, AT_ONCE, 400)
 
 
 def single():
