@@ -74,12 +74,12 @@ def enter(site, kind, library):
 
 
 def sandboxed_megabytes(site):
-    total = 0
-    for child in site.arena().children():
+    total, sandboxed = 0, set()
+    for process in psutil.Process(site.process.pid).children(recursive=True):  # Parents come before their children.
         with suppress(psutil.Error):
-            for process in (child, *child.children(recursive=True)) if child.name() == "bwrap" else ():
-                with suppress(psutil.Error):
-                    total += process.memory_full_info().pss
+            if process.name() == "bwrap" or process.ppid() in sandboxed:
+                sandboxed.add(process.pid)
+                total += process.memory_full_info().pss
     return total / 2**20
 
 
