@@ -16,7 +16,7 @@ from madang_games.record import ClockRules
 from tests.arena.test_sandbox import Thinker, passing
 from tests.support.hosted import facts, hosting, marked, needs_linux, python_bot, until
 
-pytestmark = [needs_linux, pytest.mark.long, pytest.mark.asyncio(loop_scope="module")]
+pytestmark = [needs_linux, pytest.mark.asyncio(loop_scope="module")]
 
 SLOW = "import os, time\nLOAD = os.urandom(8).hex()\ntime.sleep(0.25)\n"
 """The start of a library that is worth a snapshot. `LOAD` is the same in two matches only if it was loaded once."""
@@ -86,7 +86,9 @@ KEEPER = """
 """
 
 
-@pytest.mark.parametrize("way", ["snapshot", "fork server", "nothing loaded ahead"])
+@pytest.mark.parametrize(
+    "way", ["snapshot", "fork server", pytest.param("nothing loaded ahead", marks=pytest.mark.long)]
+)
 async def test_nothing_a_bot_keeps_in_memory_or_in_files_reaches_its_next_match(host, tmp_path, way):
     mark = secrets.token_hex(8)
     library = "import madang, numpy\nseen, table = [], numpy.zeros(1 << 20)"
@@ -132,6 +134,7 @@ async def test_each_match_gets_fresh_random_state(host):
     assert len(set(draws)) == len(draws) == 22
 
 
+@pytest.mark.long
 async def test_a_restored_bot_has_its_libraries_whole_and_can_grow_fork_and_start_threads(host):
     library = """
         import decimal, sqlite3, zlib, numpy.linalg
@@ -171,6 +174,7 @@ async def test_a_restored_bot_has_its_libraries_whole_and_can_grow_fork_and_star
     assert (await host.play(bot)).logs[0].startswith("Loading the weights.\n")
 
 
+@pytest.mark.long
 async def test_a_library_in_a_folder_that_the_bot_adds_to_its_path_is_loaded_once(host):
     start = "import os, sys\nsys.path.insert(0, os.path.dirname(__file__) + '/lib')\nimport packed"
     bot = python_bot("tell(load=packed.LOAD, is_main=sys.modules['__mp_main__'].tell is tell)")
@@ -180,6 +184,7 @@ async def test_a_library_in_a_folder_that_the_bot_adds_to_its_path_is_loaded_onc
     assert second["is_main"]
 
 
+@pytest.mark.long
 async def test_process_1_follows_its_bot_from_core_to_core(host):
     seat, thinker = await host.hosting.seat(host.upload(passing(python_bot("tell()")))), Thinker()
     match = asyncio.create_task(host.play(seat, thinker))
@@ -230,6 +235,7 @@ async def test_an_uploads_library_loads_and_plays_with_no_more_rights_than_any_b
     assert second["loading"] == second["play"] | {"handles": 4}  # The pipe that takes the snapshot.
 
 
+@pytest.mark.long
 async def test_two_matches_of_one_version_share_no_namespace_and_no_process_of_it_waits_after_them(host):
     start = 'tell(spaces=[os.readlink(f"/proc/self/ns/{kind}") for kind in ("user", "pid", "mnt", "net", "ipc")])'
     bot, thinkers = passing(with_library(start=start)) | {"packed/__init__.py": SLOW}, [Thinker(), Thinker()]
@@ -245,6 +251,7 @@ async def test_two_matches_of_one_version_share_no_namespace_and_no_process_of_i
     await until(lambda: all(len(init.children(recursive=True)) == 1 for init in inits))
 
 
+@pytest.mark.long
 async def test_a_snapshot_cannot_be_changed_through_the_handle_that_a_seat_gets(host):
     await host.play(with_library())
     snapshot = host.snapshots()[-1]
@@ -269,11 +276,13 @@ NOT_SAVED = {
 
 
 @pytest.mark.parametrize("left", NOT_SAVED)
+@pytest.mark.long
 async def test_a_library_that_leaves_what_a_snapshot_cannot_hold_is_loaded_in_each_match(host, left):
     first, second = await told_twice(host, with_library(NOT_SAVED[left]))
     assert first["load"] != second["load"]
 
 
+@pytest.mark.long
 async def test_a_library_that_spoils_its_snapshot_is_loaded_in_each_match(host):
     library = """
         import stat
@@ -292,12 +301,14 @@ async def test_a_library_that_spoils_its_snapshot_is_loaded_in_each_match(host):
     ],
     ids=["alone", "with the bot's"],
 )
+@pytest.mark.long
 async def test_what_a_library_holds_counts_against_the_bots_memory(host, library, start):
     outcome = await host.play(with_library(library, start))
     assert outcome.record["seats"][0]["forfeited"]
     assert "used more than 200 MB of memory" in outcome.logs[0]
 
 
+@pytest.mark.long
 async def test_the_first_turn_pays_for_what_was_loaded_ahead(host):
     bot = with_library("time.sleep(0.25)", each_turn='tell(**{str(turn["turn_id"]): turn["time_left_ms"]})')
     clock = ClockRules(move_ms=30_000, bank_ms=0, startup_ms=0)
@@ -308,6 +319,7 @@ async def test_the_first_turn_pays_for_what_was_loaded_ahead(host):
     assert next(move for move in hurried.record["decisions"] if move["seat"] == 0)["fallback"]
 
 
+@pytest.mark.long
 async def test_a_file_of_the_bots_still_hides_a_library_of_the_same_name(host):
     bot = python_bot("import numpy\ntell(own=numpy.OWN)") | {"numpy.py": "OWN = True"}
     assert await told_twice(host, bot) == [{"own": True}] * 2
@@ -315,15 +327,21 @@ async def test_a_file_of_the_bots_still_hides_a_library_of_the_same_name(host):
 
 @pytest.mark.parametrize(
     "source",
-    ["", "import mmap\nshared = mmap.mmap(-1, 4096) if 'Seccomp:\\t0' in open('/proc/self/status').read() else None"],
-    ids=["plain", "with shared memory"],
+    [
+        "",
+        "open('/tmp/__KMP_REGISTERED_LIB_2_0', 'w').close()",
+        "import mmap\nshared = mmap.mmap(-1, 4096) if 'Seccomp:\\t0' in open('/proc/self/status').read() else None",
+    ],
+    ids=["plain", "with OpenMP's marker", "with shared memory"],
 )
+@pytest.mark.long
 async def test_the_operators_library_is_loaded_once_unless_matches_would_share_something(tmp_path, monkeypatch, source):
     async with hosting(tmp_path, **installed(tmp_path, monkeypatch, source)) as host:
         first, second = await told_twice(host, python_bot("import slow\ntell(load=slow.LOAD)"))
-    assert (first == second) == (not source)
+    assert (first == second) == ("shared" not in source)
 
 
+@pytest.mark.long
 async def test_a_fork_server_that_dies_voids_its_match_and_is_replaced(host):
     bot, thinker = passing(with_library()) | {"packed/__init__.py": SLOW}, Thinker()
     match = asyncio.create_task(host.play(bot, thinker))
@@ -337,6 +355,7 @@ async def test_a_fork_server_that_dies_voids_its_match_and_is_replaced(host):
     assert first == second
 
 
+@pytest.mark.long
 async def test_a_bot_that_ends_its_own_process_1_forfeits_and_voids_nothing(host):
     start = """
         import resource
@@ -348,6 +367,7 @@ async def test_a_bot_that_ends_its_own_process_1_forfeits_and_voids_nothing(host
     assert outcome.record["seats"][0]["forfeited"]
 
 
+@pytest.mark.long
 async def test_what_is_kept_stays_within_its_budget_and_goes_when_it_is_idle(tmp_path, monkeypatch):
     async with hosting(tmp_path, libraries=(), preload_mb=40) as host:
         small, large = with_library(), with_library("kept = b'x' * (40 << 20)")

@@ -70,7 +70,7 @@ def test_every_promise_holds_for_an_ordinary_user_with_a_wheel_install():
         shutil.copytree(ROOT / "tests", home / "tests", ignore=shutil.ignore_patterns("__pycache__", "conftest.py"))
         for path in (home, *home.rglob("*")) if as_root else ():
             os.lchown(path, ORDINARY_ID, ORDINARY_ID)
-        tests = ["tests/arena/test_sandbox.py", "tests/arena/test_hosting.py"]
+        tests = [f"tests/arena/test_{name}.py" for name in ("sandbox", "hosting", "preloading")]
         done = subprocess.run(
             [home / "venv/bin/python", "-m", "pytest", "-q", "--import-mode=importlib", "-m", "not long", *tests],
             cwd=home,

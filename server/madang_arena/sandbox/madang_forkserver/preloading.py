@@ -1,6 +1,6 @@
 """Imports libraries ahead of a match, in such a way that each match can start from a copy of the process."""
 
-# ruff: noqa: PTH109, PTH123, PTH208
+# ruff: noqa: PTH107, PTH109, PTH123, PTH208
 import gc
 import importlib
 import os
@@ -16,6 +16,8 @@ _LOADED_LATE = {"madang": "madang.lines", "numpy": "numpy.random"}
 """What a library would load only when it is used."""
 _BEFORE_IMPORTS = ("sys.path.", "os.environ")
 """How the statements begin that only say where and how libraries load. They do no harm when they run again."""
+_OPENMP_MARKER = "__KMP_REGISTERED_LIB_"
+"""LLVM's OpenMP, which some builds of PyTorch load, makes such a file only to notice a second copy of itself."""
 _MIN_SECONDS_TO_SAVE = 0.2
 """Imports that are quicker than this are not worth a snapshot."""
 
@@ -71,6 +73,9 @@ class Preloaded:
             yield
         sys.stdout.flush()
         sys.stderr.flush()
+        for name in os.listdir("/tmp"):
+            if name.startswith(_OPENMP_MARKER):
+                os.remove(f"/tmp/{name}")
         for what, after in _not_copied().items():
             if after != before[what]:
                 sys.exit(f"Loading left {what}.")
