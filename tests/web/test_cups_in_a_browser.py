@@ -102,6 +102,9 @@ def test_the_longest_names_fit_on_the_screen(ladder, page, monkeypatch):
         page.goto(f"{ladder.web}/cups/long/present?step={step}")
         expect(page.locator("h1")).to_be_in_viewport(ratio=0.99)
         expect(page.locator(last_line).last).to_be_in_viewport(ratio=0.99)
+    page.set_viewport_size(PHONE)
+    page.goto(f"{ladder.web}/cups/long/present")
+    expect(page.locator(".field li").first).to_be_in_viewport(ratio=0.99)
 
 
 def test_a_round_can_be_skipped(ladder, page):
