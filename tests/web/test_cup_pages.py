@@ -99,6 +99,7 @@ def test_a_wrong_address_gets_help(visitor, path, status, words):
     assert words in visitor.words(path, status)
 
 
+@pytest.mark.long
 def test_cups_that_differ_only_in_what_is_not_shown_yet_have_the_same_pages(ladder, visitor, admin):
     names = ("twin-one", "twin-two")
     for name, arena in zip(names, (Favourites, Upsets), strict=True):
@@ -131,6 +132,7 @@ def test_cups_that_differ_only_in_what_is_not_shown_yet_have_the_same_pages(ladd
     assert differing(f"/present?step={at}" for at in range(first_upset + 1)) == {f"/present?step={first_upset}"}
 
 
+@pytest.mark.long
 def test_each_form_is_safe_to_send_twice(ladder, admin):
     def twice(path, **fields):
         answers = [admin.send_form(path, **fields) for _ in range(2)]
