@@ -6,10 +6,12 @@ const isText = (node) => node?.nodeType === Node.TEXT_NODE;
 const kindOf = (element) => `${element.nodeName}#${element.getAttribute(element.nodeName === "OPTION" ? "value" : "id") ?? ""}`;
 /** A script owns such an element: it is never added, changed or removed here. */
 const isKept = (node) => isElement(node) && node.hasAttribute("data-keep");
+// Not by `element.matches`: on a form, a field of that name hides the method.
+const isOnce = (element) => element.nodeName === "INPUT" && element.name === "once";
 
 export function morph(old, fresh) {
   // With a new `once`, a second click would count as another form.
-  if (old.matches("input[name=once]") && fresh.matches("input[name=once]")) return;
+  if (isOnce(old) && isOnce(fresh)) return;
   if (isKept(old) || old.isEqualNode(fresh)) return;
   copyAttributes(old, fresh);
   const twins = pairChildren(old, fresh);
