@@ -113,6 +113,14 @@ def test_strikes_and_the_forfeit_are_in_the_log_at_their_steps(page, show):
     expect(page.locator(".review .why")).to_contain_text("a seat that forfeits ranks last, whatever its score")
 
 
+def test_a_step_with_no_event_tells_its_move_to_the_views_that_know_it(page, show, monkeypatch):
+    offer(monkeypatch, game_of(Relay, "silent-relay"))
+    record = scripted_record("silent-relay", 2, lambda match, seat: str(seat + 2))
+    for view, second in ("open", "민준/호랑이 plays 3."), (0, "Nothing is seen."):
+        show(record, f"#view={view}")
+        assert page.locator(".log li").all_text_contents()[:3] == ["The match begins.", "ada/greedy plays 2.", second]
+
+
 def test_the_address_and_the_keys_always_work(page, show):
     show(random_record("no-thanks", 3, "boxed"), "#step=9&view=2")
     page.evaluate("location.hash = '#step=5'")

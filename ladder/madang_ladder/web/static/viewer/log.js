@@ -31,7 +31,7 @@ export class Log {
       const frame = frameAt(step);
       const told = this.said(frame).map(({ text, only, rule }) => [html("p", { class: only !== null && "private" }, this.seats.words(text)), this.#lesson(rule)]);
       const sentences = [...this.#mishaps(frame), ...told];
-      this.#lines.push(html("li", { "data-step": step }, html("div", null, sentences.length ? sentences : "Nothing is seen.")));
+      this.#lines.push(html("li", { "data-step": step }, html("div", null, sentences.length ? sentences : this.#bareMoves(frame, step))));
       this.element.append(this.#lines[step]);
     }
   }
@@ -40,6 +40,13 @@ export class Log {
 
   /** A step's strikes and forfeits, and the rules behind its events. */
   asides = (frame) => [...this.#mishaps(frame), ...this.said(frame).map(({ rule }) => this.#lesson(rule))];
+
+  /** For a step with no event: the moves, as far as the view knows them. */
+  #bareMoves({ moves }, step) {
+    const known = moves.filter(({ action }) => action);
+    if (!known.length) return step ? "Nothing is seen." : "The match begins.";
+    return known.map(({ seat, action }) => html("p", null, this.seats.who(seat), " plays ", html("code", null, action), "."));
+  }
 
   #lesson = (rule) => rule && html("p", { class: "lesson" }, rule);
 

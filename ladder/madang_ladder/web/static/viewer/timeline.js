@@ -54,7 +54,7 @@ export class Timeline {
         html("button", { title: "Go to the next one", onclick: () => next(marks) }, TITLES[kind], html("b", null, marks.length)),
       ),
       survey.scores.length > 0 && html("p", null, this.match.score_title, html("br"), this.match.ranking),
-      chances && html("p", null, chances.title, chances.wins && ", %"),
+      chances && html("p", null, chances.title, chances.wins && ",\u00a0%"),
     );
     this.#draw();
   }
