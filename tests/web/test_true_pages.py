@@ -201,6 +201,7 @@ def test_all_rounds_are_listed_and_a_final_is_called_one(page, past):
     page.get_by_role("link", name="What happened in the final").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("term The final")
     expect(page.locator("main .notice")).to_contain_text("The final ended at its limit of matches")
+    expect(page.locator("#ranks")).not_to_contain_text("disqualification")  # That bot was no finalist.
     page.locator(".line a").first.click()
     expect(page.locator(".facts").get_by_role("link", name="The final")).to_be_visible()
 
