@@ -38,11 +38,11 @@ def bot_with(values):
     return join_params(str(ROOT / "tests/lab/tunable.py"), params)
 
 
-def by_the_command(opponent, seed, jobs):
+def by_the_command(opponent, seed, matches, jobs):
     against = "house:basic" if opponent == BASIC else bot_with(opponent)
     command = [*MADANG, "tune", bot_with(POOR_START), "--game=no-thanks", "--players=4", f"--against={against}"]
     command += [f"--param={bounds}" for bounds in BOUNDS] + [f"--jobs={jobs}"] * bool(jobs)
-    command += [f"--max-matches={BUDGET}", f"--seed={seed}", "--move-ms=60000", "--startup-ms=60000", "--json"]
+    command += [f"--max-matches={matches}", f"--seed={seed}", "--move-ms=60000", "--startup-ms=60000", "--json"]
     found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     print(f"  {found}", flush=True)
     return list(found["params"].values())
@@ -66,7 +66,8 @@ def against(opponent, folder, arguments):
     seeds = range(arguments.simulated)
     report("Simulated", [list(tuned(BOUNDS, simulation.player(seed), BUDGET, seed).best.values()) for seed in seeds])
     report("The grid's own pick", [best_of(simulation, GRID, [(MATCHES_A_POINT, 1)], chance) for _ in seeds])
-    report("madang tune", [by_the_command(opponent, seed, arguments.jobs) for seed in range(arguments.real)])
+    real = [by_the_command(opponent, seed, arguments.matches, arguments.jobs) for seed in range(arguments.real)]
+    report("madang tune", real)
 
 
 def on_nothing(runs):
@@ -79,6 +80,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--against", nargs="*", choices=OPPONENTS, default=list(OPPONENTS))
     parser.add_argument("--real", type=int, default=1, help="Runs for each opponent.")
+    parser.add_argument("--matches", type=int, default=BUDGET, help="In each real run.")
     parser.add_argument("--simulated", type=int, default=20, help="Runs for each opponent.")
     parser.add_argument("--idle", type=int, default=1000, help="Runs on a parameter that does nothing.")
     parser.add_argument("--jobs", type=int)

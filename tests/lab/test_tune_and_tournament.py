@@ -56,9 +56,12 @@ def stopped_by_ctrl_c(arguments, here, turns):
 @pytest.mark.long
 def test_tune_finds_the_best_pick_and_reports_an_unread_parameter(here):
     flags = ("--param", "pick=0:3", "--param", "un.read=0.0:1.0", "--max-matches", 400, "--seed", 1, *PATIENT)
-    done = madang("tune", "picker.py", "--game", "sides", "--partners", "copies", "--jobs", 1, *flags, **here)
+    bot = "picker.py@mood=calm"
+    done = madang("tune", bot, "--game", "sides", "--partners", "copies", "--jobs", 1, *flags, **here)
+    assert f"{bot},pick=3,un.read=0.5" in done.stdout
     assert "plays better" in done.stdout and "un.read changed no move in 20 deals" in done.stderr
-    assert tomllib.loads(done.stdout[done.stdout.index("[params]") :]) == {"params": {"pick": 3, "un.read": 0.5}}
+    kept = tomllib.loads(done.stdout[done.stdout.index("\n[params]") :])
+    assert kept == {"params": {"mood": "calm", "pick": 3, "un.read": 0.5}}
     # Two seats for each of two settings, and new processes to measure with.
     assert len(set((here["cwd"] / "turns").read_text().split())) <= 2 * 8
     assert not list(here["cwd"].glob("madang-tune-*"))
@@ -73,6 +76,10 @@ def test_tune_finds_the_best_pick_and_reports_an_unread_parameter(here):
 def test_tune_names_the_values_with_which_the_bot_fails(here):
     done = madang("tune", "picker.py", "--game", "together", "--param", "pick=0:9", "--jobs", 1, status=1, **here)
     assert "IndexError" in done.stderr and "picker.py@pick=9 crashed or quit" in done.stderr
+
+    write(here["cwd"] / "picker.py", PICKER.replace('.get("pick", 0)', '["pick"]'))
+    done = madang("tune", "picker.py", "--game", "together", "--param", "pick=0:3", "--jobs", 1, status=1, **here)
+    assert "starting values" in done.stderr and not list(here["cwd"].glob("madang-tune-*"))
 
 
 @pytest.mark.long

@@ -93,7 +93,7 @@ class Tuning:
         self.bounds, self.history, self.error = bounds, history, error
         self.stage = "probing"
         """Then searching, measuring and done."""
-        self._own = own
+        self.own = own
         self._deals = max_matches // 2
 
     @property
@@ -111,7 +111,7 @@ class Tuning:
         """An idle parameter keeps the bot's own value, if that is within its bounds."""
         found = _values(self._active, self._region().centre)
         for bounds in self.idle:
-            own = bounds.read(self._own.get(bounds.name, ""))
+            own = bounds.read(self.own.get(bounds.name, ""))
             found[bounds.name] = bounds.at(0) if own is None else own
         return {bounds.name: found[bounds.name] for bounds in self.bounds}
 

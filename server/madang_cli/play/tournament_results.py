@@ -51,12 +51,10 @@ class Faults:
 
     def remarks(self) -> Iterator[str]:
         for bot, matches in sorted(self._matches.items()):
-            benched = f" After {BENCH_FORFEITS} forfeits in a row it got no more matches." * (
-                bot in self._ladder.benched
-            )
+            benched = f" After {BENCH_FORFEITS} or more in a row it got no more matches."
             yield (
                 f"{self._ladder.names[bot]} was late, made an illegal move or crashed in {count(matches, 'match')}, "
-                f"and forfeited {self._forfeits[bot]:,}.{benched}"
+                f"and forfeited {self._forfeits[bot]:,}.{benched if bot in self._ladder.benched else ''}"
             )
 
     def print(self) -> None:

@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from statistics import fmean
 
 from madang.params import join_params, split_params
@@ -12,10 +12,11 @@ from madang_arena.lab.judge import FAIR_RESULTS, OLD
 from madang_arena.lab.pairing import BrokenBotError, Pairing
 from madang_arena.lab.sequential import Estimate
 from madang_arena.lab.trials import as_params, playing
-from madang_arena.lab.tuning import Tuning
+from madang_arena.lab.tuning import Play, Trial, Tuning
 from madang_cli.common.terminal import note, print_json, say, stoppable, typed
 from madang_cli.play.comparing import company, show_fault
 from madang_cli.play.tune_state import StateFile
+from madang_games.chance import seed_from_text
 
 _NEAR_A_BOUND = 0.9
 
@@ -29,6 +30,15 @@ def run_tuning(tuning: Tuning, pairing: Pairing, texts: Sequence[str], saved: St
         note(f"  {bounds.name}: {'whole' if bounds.whole else 'any'} numbers from {bounds.at(-1)} to {bounds.at(1)}")
     if history.deals:
         note(f"Going on after {count(2 * history.deals, 'match')}.")
+
+    @contextmanager
+    def start_bots() -> Iterator[Play]:
+        with playing(pairing) as play:
+            if not history.deals:
+                # The search sets every parameter, so a bot that lacks a default would otherwise fail only at the end.
+                list(play([Trial(0, seed_from_text(f"check {history.seed}", 0), {}, {})]))
+            yield play
+
     try:
         with stoppable("Tuning", setup.max_matches) as work:
 
@@ -40,7 +50,7 @@ def run_tuning(tuning: Tuning, pairing: Pairing, texts: Sequence[str], saved: St
                 saved.save_if_due()
                 work.show(2 * history.deals, f"({tuning.stage})")
 
-            tuning.run(partial(playing, pairing), on_deal)
+            tuning.run(start_bots, on_deal)
     except BrokenBotError as error:
         raise _explained(error, texts) from None
     finally:
@@ -55,7 +65,7 @@ def run_tuning(tuning: Tuning, pairing: Pairing, texts: Sequence[str], saved: St
     if as_json:
         print_json(_fields(tuning, gain, pairing.by_score, flat))
     else:
-        _print_result(tuning, gain, pairing.by_score)
+        _print_result(tuning, gain, pairing.by_score, texts[0])
     _advise(tuning, pairing, texts[0], flat)
 
 
@@ -67,7 +77,12 @@ def _with(text: str, params: dict[str, str]) -> str:
 def _explained(error: BrokenBotError, texts: Sequence[str]) -> BrokenBotError:
     text = _with(texts[error.bot], split_params(error.outcome.record["seats"][error.seat]["bot"])[1])
     show_fault(error, text, None)
-    cure = "Fix the bot, or narrow the bounds" if error.bot <= OLD else "Fix it, or choose another with --against"
+    if error.bot > OLD:
+        cure = "Fix it, or choose another with --against"
+    elif text == texts[error.bot]:
+        cure = "The gain is measured against the bot as it is, so fix it, or give it starting values: BOT@KEY=VALUE"
+    else:
+        cure = "Fix the bot, or narrow the bounds"
     error.args = (f"{text} {error.fault}. Its log is above. {cure}.",)
     return error
 
@@ -97,7 +112,7 @@ def _fields(tuning: Tuning, gain: Estimate | None, by_score: bool, flat: list[st
     }
 
 
-def _print_result(tuning: Tuning, gain: Estimate | None, by_score: bool) -> None:
+def _print_result(tuning: Tuning, gain: Estimate | None, by_score: bool, bot: str) -> None:
     history, better = tuning.history, bool(gain and gain.low > 0)
     if not gain:
         say("You stopped it before any gain was measured.", "bold")
@@ -110,12 +125,14 @@ def _print_result(tuning: Tuning, gain: Estimate | None, by_score: bool) -> None
         )
     say(f"Matches: {2 * history.deals:,}.")
     if better or history.searched:
-        keep = "To keep them, put this at the end of madang.toml in the bot's folder:"
-        say(f"\n{keep if better else 'The best guess so far, which may be no better than what you have:'}\n")
+        lead = "To play with them" if better else "The best guess so far, which may be no better than what you have"
+        say(f"{lead}: {typed(_with(bot, as_params(tuning.best)))}")
+        say("\nA bot that is a folder can keep them in its madang.toml, at the end, in place of any [params]:\n")
         say("[params]")
-        for name, value in tuning.best.items():
+        for name, value in {**tuning.own, **tuning.best}.items():
             key = name if re.fullmatch(r"[\w-]+", name, re.ASCII) else json.dumps(name, ensure_ascii=False)
-            say(f"{key} = {value}" + "  # It changed no move." * (name in (history.idle or ())))
+            remark = "  # It changed no move." * (name in (history.idle or ()))
+            say(f"{key} = {json.dumps(value, ensure_ascii=False)}{remark}")
         say()
     note(f"To play the same deals again: --seed {typed(history.seed)}")
 
