@@ -1,5 +1,6 @@
 import queue
 import subprocess
+import sys
 
 import orjson
 import psutil
@@ -69,6 +70,19 @@ def test_the_work_is_done_in_another_process_at_the_lowest_priority():
     (child,) = wait_for(lambda: [one for one in psutil.Process().children() if chance_chart.__name__ in words(one)])
     wait_for(lambda: child.nice() == 19)
     child.kill()
+
+
+@pytest.mark.long
+def test_the_work_ends_with_its_server():
+    server = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    # Its input stays open and empty, so it cannot end by finishing.
+    command = [sys.executable, "-m", chance_chart.__name__, str(server.pid)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as work:
+        with server:
+            wait_for(lambda: psutil.Process(work.pid).nice() == 19)
+            assert work.poll() is None
+            server.kill()
+        assert (work.wait(60), work.stderr.read()) == (1, b"")
 
 
 def words(process):

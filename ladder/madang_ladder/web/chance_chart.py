@@ -1,8 +1,11 @@
 """Winning chances as the viewer draws them. Run as a module, it charts one record at the lowest priority."""
 
 import faulthandler
+import os
 import sys
+import threading
 import time
+from contextlib import suppress
 
 import orjson
 import psutil
@@ -40,7 +43,15 @@ def chart(record: Record, seat: int | None = None) -> View:
     }
 
 
+def _exit_with(server_pid: int) -> None:
+    with suppress(psutil.NoSuchProcess):
+        psutil.Process(server_pid).wait()
+    os._exit(1)
+
+
 def _main() -> None:
+    """The one argument is the server's process id."""
+    threading.Thread(target=_exit_with, args=(int(sys.argv[1]),), daemon=True).start()
     if sys.platform == "win32":
         psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
     else:

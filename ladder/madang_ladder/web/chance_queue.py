@@ -4,6 +4,7 @@ One match is worked on at a time, in a process of its own.
 """
 
 import logging
+import os
 import subprocess
 import sys
 import threading
@@ -41,7 +42,7 @@ class _Kept(NamedTuple):
 
 def in_a_process(stored: bytes) -> bytes:
     """A record's chart, both as JSON. Raises `subprocess.SubprocessError` or `OSError`."""
-    command = [sys.executable, "-P", "-m", chance_chart.__name__]
+    command = [sys.executable, "-P", "-m", chance_chart.__name__, str(os.getpid())]
     done = subprocess.run(command, input=stored, capture_output=True, check=True, timeout=chance_chart.MAX_WAIT_SECONDS)
     return done.stdout.rpartition(b"\n")[2]
 
