@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.accessibility import serious_faults
 from tests.support.commands import write
 from tests.support.folders import write_zip
 from tests.support.raw_bot import RawBot
@@ -79,6 +80,7 @@ def test_a_live_match_turns_into_its_replay_with_the_owners_notes(page, site):
         expect(page.get_by_role("group", name="View")).to_be_hidden()
         bot.send(moves=[{"turn_id": turn.turn_id, "action": "take", "note": MARKUP}])
         expect(page.locator(".log")).to_contain_text(f"ada/raw takes the {turn.no_thanks.card}")
+        assert serious_faults(page) == []
         bot.play_until("match_end")
     page.get_by_role("button", name="All open").click()
     expect(page.locator(".purse").first).to_have_text(re.compile(r"\d"))
@@ -87,6 +89,7 @@ def test_a_live_match_turns_into_its_replay_with_the_owners_notes(page, site):
     expect(page.locator(".note")).to_have_text(MARKUP)
     page.get_by_role("button", name="The turn it was sent").click()
     assert json.loads(page.locator("dialog pre").text_content())["turn"]["legal_actions"] == ["take", "pass"]
+    assert serious_faults(page) == []
     page.keyboard.press("Escape")
     page.get_by_role("button", name="Log of ada/raw").click()
     expect(page.get_by_role("dialog")).to_contain_text("The bot wrote nothing")
@@ -128,9 +131,11 @@ def test_uploads_are_checked_in_view_and_rolled_back(page, site, tmp_path):
     expect(page.get_by_role("status")).to_contain_text("It plays in hosted")
     upload(write(tmp_path / "bot.py", f"import sys\nsys.exit({MARKUP!r})"), "Failed")
     expect(page.locator("pre")).to_contain_text(MARKUP)
+    assert serious_faults(page) == []
     upload(write_zip(tmp_path / "bot.zip", {"mybot/bot.py": BOT + "# newer"}), "Passed")
     page.get_by_role("link", name="민준/호랑이").click()
     active = page.locator("#versions tbody tr", has=page.get_by_text("active", exact=True))
     expect(active).to_contain_text("v3")
+    assert serious_faults(page) == []
     page.get_by_role("button", name="Make v1 active").click()
     expect(active).to_contain_text("v1")
