@@ -50,15 +50,23 @@ def as_fields(interval: Interval | None, name: str = "mean") -> dict[str, float]
 
 def sum_of_means(parts: Sequence[tuple[float, Tally]]) -> Interval:
     """Each tally's mean times its weight, summed, with Student's interval. Each needs two results."""
-    from scipy.special import stdtrit  # It is slow to import, and a single match has no need of it.
-
     value = sum(weight * tally.mean for weight, tally in parts)
     variances = [(weight**2 * tally.squares / (tally.count - 1) / tally.count, tally.count) for weight, tally in parts]
     if not (variance := sum(part for part, _ in variances)):
         return Interval(value, value, value)
     freedom = 1 / sum((part / variance) ** 2 / (count - 1) for part, count in variances)  # Welch's rule.
-    margin = float(stdtrit(freedom, 1 - ERROR / 2)) * math.sqrt(variance)
+    margin = _students_quantile(freedom) * math.sqrt(variance)
     return Interval(value, value - margin, value + margin)
+
+
+def _students_quantile(freedom: float) -> float:
+    """SciPy takes a third of a second to import. For a long series, Fisher's expansion is right to four digits."""
+    if freedom >= 100:
+        z = NormalDist().inv_cdf(1 - ERROR / 2)
+        return z + (z**3 + z) / (4 * freedom)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 1 - ERROR / 2))
 
 
 def mix_of_shares(parts: Sequence[tuple[float, Tally]], error: float = ERROR) -> Interval:
