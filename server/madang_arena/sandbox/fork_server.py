@@ -102,7 +102,7 @@ class ForkServer:
             }
             channel.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
             channel.settimeout(SECONDS_TO_START)
-            channel.send(marshal.dumps(request))
+            channel.send(marshal.dumps(request))  # type: ignore[arg-type]
             socket.send_fds(self.control, [b"%d" % core], handles if snapshot is None else [*handles, snapshot])
         return channel, streams
 
