@@ -124,17 +124,29 @@ def exact_score(seat: Score) -> float:
     return seat.get("exact_score", seat["score"])
 
 
+def teams_in(record: Record) -> Sequence[int]:
+    """Each seat's team. Where there are no teams, each seat has a number of its own."""
+    return record.get("teams") or range(len(record["seats"]))
+
+
+def first_places(record: Record) -> dict[int, float]:
+    """By team, its share of first place. Teams that tie split it."""
+    ranks = {team: seat["rank"] for team, seat in zip(teams_in(record), record["seats"], strict=True)}
+    first = [team for team, rank in ranks.items() if rank == min(ranks.values())]
+    return {team: (team in first) / len(first) for team in ranks}
+
+
 def result(record: Record, seat: int) -> float:
     """The share of its rivals that the seat finished above, with a tie as half: what a ladder rates."""
     ranks = [entry["rank"] for entry in record["seats"]]
-    teams = record.get("teams", range(len(ranks)))
+    teams = teams_in(record)
     rivals = [rank for rank, team in zip(ranks, teams, strict=True) if team != teams[seat]]
     return sum((ranks[seat] < rank) + (ranks[seat] <= rank) for rank in rivals) / (2 * max(1, len(rivals)))
 
 
 def has_rivals(record: Record) -> bool:
     """False for a cooperative or one-seat match, whose ranks say nothing."""
-    return len(set(record.get("teams", range(len(record["seats"]))))) > 1
+    return len(set(teams_in(record))) > 1
 
 
 def score_text(score: float) -> str:

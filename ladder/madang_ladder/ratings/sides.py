@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from madang_games.record import Record, exact_score
+from madang_games.record import Record, exact_score, teams_in
 
 
 class RatedSeat(NamedTuple):
@@ -18,10 +18,9 @@ class RatedSeat(NamedTuple):
 
 def rated_seats(record: Record, players: Sequence[int]) -> list[RatedSeat]:
     """A record's results. `players` are the bots' numbers, by seat."""
-    teams = record.get("teams") or range(len(players))
     return [
         RatedSeat(player, team, seat["rank"], exact_score(seat), seat["forfeited"])
-        for player, team, seat in zip(players, teams, record["seats"], strict=True)
+        for player, team, seat in zip(players, teams_in(record), record["seats"], strict=True)
     ]
 
 

@@ -7,7 +7,7 @@ from statistics import fmean, pstdev
 from madang.errors import UsageError
 from madang_arena.lab.judge import Pair, check_error
 from madang_arena.lab.sequential import Estimate, Sample, SequentialTest, Verdict
-from madang_games.record import Record, exact_score
+from madang_games.record import Record, exact_score, teams_in
 
 FIRST_DEALS = 50
 """These show how widely the game's scores range, so there is no verdict before them."""
@@ -65,5 +65,5 @@ class ScoreJudge:
 
 
 def side_score(record: Record, seat: int) -> float:
-    teams = record.get("teams", range(len(record["seats"])))
+    teams = teams_in(record)
     return fmean(exact_score(entry) for entry, team in zip(record["seats"], teams, strict=True) if team == teams[seat])

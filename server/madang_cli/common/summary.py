@@ -7,7 +7,7 @@ from typing import TypeAlias
 from madang_arena.lab.intervals import ERROR, Tally, as_fields, differ
 from madang_cli.common.terminal import note, print_table, say
 from madang_games import find_game
-from madang_games.record import Record, exact_score, has_rivals, score_text
+from madang_games.record import Record, exact_score, first_places, has_rivals, score_text, teams_in
 
 _LOG_LINES = 20
 """How many lines are shown from the start of a log, and as many from its end."""
@@ -39,9 +39,7 @@ class Summary:
         """`seating` tells the bots apart. Shows the logs of a single match; in a series, each bot's first bad one."""
         self.played += 1
         self._last, self._seating = record, seating
-        seats = record["seats"]
-        teams = record.get("teams", range(len(seats)))
-        winners = len({team for team, seat in zip(teams, seats, strict=True) if seat["rank"] == 1})
+        seats, teams, shares = record["seats"], teams_in(record), first_places(record)
         quitters = {team for team, seat in zip(teams, seats, strict=True) if seat["forfeited"]}
         tallies = [
             self._bots.setdefault(bot, _BotResults(seat["bot"])) for bot, seat in zip(seating, seats, strict=True)
@@ -50,7 +48,7 @@ class Summary:
             if decision["ms"] > tallies[decision["seat"]].slowest_ms:
                 tallies[decision["seat"]].slowest_ms = decision["ms"]
         for tally, team, seat in zip(tallies, teams, seats, strict=True):
-            tally.wins.add((seat["rank"] == 1 and team not in quitters) / winners)
+            tally.wins.add(0 if team in quitters else shares[team])
             tally.ranks.add(seat["rank"])
             tally.scores.add(exact_score(seat))
             tally.strikes += seat["strikes"]

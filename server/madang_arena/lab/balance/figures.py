@@ -6,7 +6,7 @@ from madang_arena.lab.balance.leads import Course, Leads, leader
 from madang_arena.lab.balance.skill import skill_of
 from madang_arena.lab.balance.variants import Variant
 from madang_arena.lab.intervals import Tally, differ
-from madang_games.record import Record, exact_score
+from madang_games.record import Record, exact_score, first_places
 from madang_games.replay import replay
 from madang_games.winning_chances import final_values
 
@@ -82,14 +82,6 @@ class Figures:
                     team = leader(kind.teams, final_values(match.game, kind, match.state))
                     course.append((len(match.decisions), team))
         return choices, course
-
-
-def first_places(record: Record) -> dict[int, float]:
-    """Each team's share of first place."""
-    seats = record["seats"]
-    ranks = {team: seat["rank"] for team, seat in zip(record.get("teams", range(len(seats))), seats, strict=True)}
-    first = [team for team, rank in ranks.items() if rank == min(ranks.values())]
-    return {team: (team in first) / len(first) for team in ranks}
 
 
 def _plot(record: Record) -> tuple[list[str], list[float]]:

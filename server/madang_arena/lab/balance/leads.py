@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from madang_arena.lab.intervals import Tally
-from madang_games.record import Record
+from madang_games.record import Record, teams_in
 from madang_games.winning_chances import MIN_PLAYOUTS, NoChancesError, winning_chances
 
 Course: TypeAlias = list[tuple[int, int | None]]
@@ -49,6 +49,5 @@ def course_by_chances(record: Record) -> Course | None:
         chances = winning_chances(record, positions=_POSITIONS, playouts=_PLAYOUTS, turning_points=0)
     except NoChancesError:
         return None
-    teams = record.get("teams", range(len(record["seats"])))
     # A better seat is not yet a lead, so the position before the first move has no leader.
-    return [(played, leader(teams, values) if played else None) for played, values in chances.points]
+    return [(played, leader(teams_in(record), values) if played else None) for played, values in chances.points]

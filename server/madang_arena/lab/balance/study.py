@@ -12,7 +12,7 @@ from typing import TypeAlias
 from madang.errors import MadangError
 from madang_arena import system
 from madang_arena.entrants import LocalBot, bot_name
-from madang_arena.lab.balance.figures import Figures, first_places
+from madang_arena.lab.balance.figures import Figures
 from madang_arena.lab.balance.leads import course_by_chances
 from madang_arena.lab.balance.variants import Variant
 from madang_arena.referee import Outcome
@@ -20,7 +20,7 @@ from madang_arena.series import Plan, play_series
 from madang_games import Game
 from madang_games.chance import SEED_BYTES, seed_from_text
 from madang_games.game import has_redeal
-from madang_games.record import ClockRules, Spec
+from madang_games.record import ClockRules, Spec, first_places
 from madang_games.sampling import can_sample
 from madang_house import SEARCH
 
