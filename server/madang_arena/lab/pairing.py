@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from madang.errors import MadangError, UsageError
+from madang.errors import UsageError
 from madang_arena.entrants import LocalBot, bot_name
+from madang_arena.lab.broken_bots import KEEPS_TIMING_OUT, BrokenBotError, fault_of
 from madang_arena.lab.judge import NEW, OLD, seating
 from madang_arena.referee import Outcome
 from madang_arena.series import Plan
@@ -17,7 +18,8 @@ from madang_games.record import ClockRules, Spec
 from madang_house import default_opponent
 
 _USUAL_PLAYERS = 4
-_LATE_MATCHES, _LATE_SHARE = 3, 0.01
+_MIN_LATE_MATCHES = 3
+_MIN_LATE_SHARE = 0.01
 """A bot keeps timing out when it was late in that many matches, and in that share of the deals."""
 
 
@@ -46,14 +48,6 @@ class Setup:
     @property
     def players(self) -> int:
         return len(self.bots) - 1
-
-
-class BrokenBotError(MadangError):
-    """A bot failed, which says nothing about its strength."""
-
-    def __init__(self, text: str, fault: str, outcome: Outcome, seat: int, bot: int) -> None:
-        super().__init__(text)
-        self.fault, self.outcome, self.seat, self.bot = fault, outcome, seat, bot
 
 
 class Pairing:
@@ -121,15 +115,9 @@ class Pairing:
             entry = record["seats"][seat]
             if not entry["strikes"] and not entry["forfeited"]:
                 continue
-            reasons = {decision.get("reason") for decision in record["decisions"] if decision["seat"] == seat}
             self._late[bot] += 1
-            if "illegal" in reasons:
-                fault = "raised an error or made an illegal move"
-            elif entry["forfeited"] and entry["strikes"] < self.setup.clock.strikes:
-                fault = "crashed or quit"
-            elif entry["forfeited"] or self._late[bot] >= max(_LATE_MATCHES, _LATE_SHARE * number):
-                fault = "keeps timing out (speed it up, lower --jobs, or raise --move-ms)"
-            else:
+            often_late = self._late[bot] >= max(_MIN_LATE_MATCHES, _MIN_LATE_SHARE * number)
+            if not (fault := fault_of(record, seat) or (KEEPS_TIMING_OUT if often_late else "")):
                 continue
             who = {NEW: "NEW", OLD: "OLD"}.get(bot, "The opponent")
             text = f"{who} ({entry['bot']}) {fault}, so there is no verdict. Its log is above."

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import secrets
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -113,6 +114,10 @@ class ClockFlags(TimeFlags):
         from madang_games.record import ClockRules
 
         return ClockRules(**self.given())
+
+
+def seed_or_random(seed: str | None) -> str:
+    return secrets.token_hex(6) if seed is None else seed
 
 
 def game_options(pairs: list[str] | None) -> dict[str, str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from madang_arena.lab.intervals import ERROR, Tally, as_fields, differ
-from madang_cli.common.terminal import note, print_table, say
+from madang_cli.common.terminal import note, print_table, say, typed
 from madang_games import find_game
 from madang_games.record import Record, exact_score, first_places, has_rivals, score_text, teams_in
 
@@ -56,8 +56,7 @@ class Summary:
         for number, (tally, seat, log) in enumerate(zip(tallies, seats, logs, strict=False)):
             if log and not tally.log_shown and (self._planned == 1 or seat["strikes"] or seat["forfeited"]):
                 tally.log_shown = True
-                note(f"Log of {tally.name}, seat {number} of match {record['id']}:", "bold")
-                note(shortened(log) + "\n")
+                print_log(record, number, log, tally.name)
 
     def print(self) -> None:
         game = find_game(self._last["game"]).title
@@ -139,6 +138,16 @@ def print_result(
     shown = {header: cells for header, cells in columns.items() if cells}
     order = sorted(range(len(seats)), key=lambda number: seats[number]["rank"])
     print_table(list(shown), [[cells[number] for cells in shown.values()] for number in order], title)
+
+
+def print_log(record: Record, seat: int, log: str, name: str = "") -> None:
+    """`name` replaces the bot's name in the record."""
+    note(f"Log of {name or record['seats'][seat]['bot']}, seat {seat} of match {record['id']}:", "bold")
+    note(shortened(log) + "\n")
+
+
+def print_seed(seed: str, more_flags: str = "") -> None:
+    note(f"To play the same deals again: --seed {typed(seed)}{more_flags}")
 
 
 def shortened(log: str) -> str:

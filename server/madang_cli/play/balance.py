@@ -65,8 +65,6 @@ def balance(
     json: flags.Json = False,
 ) -> None:
     """Find out whether a game is fair and whether skill counts, variant by variant."""
-    import secrets
-
     from madang_arena import system
     from madang_arena.entrants import load_bot
     from madang_arena.lab.balance.study import Setup, Study
@@ -88,7 +86,7 @@ def balance(
         players=players,
         clock=clock.rules(),
         bot=load_bot(bot or f"house:{default_opponent(rules.id)}", rules.id, note),
-        seed=secrets.token_hex(6) if seed is None else seed,
+        seed=flags.seed_or_random(seed),
         jobs=jobs or system.cores(),
         playouts=playouts,
         matches=matches,

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from madang_arena.entrants import bot_name
 from madang_arena.lab.balance.figures import Figures
-from madang_arena.lab.balance.study import FailedBotError, Study
+from madang_arena.lab.balance.study import Study
+from madang_arena.lab.broken_bots import BrokenBotError
 from madang_arena.lab.intervals import ERROR, as_fields
 from madang_cli.common import reports
-from madang_cli.common.summary import shortened
-from madang_cli.common.terminal import note, print_json, print_table, say, stoppable, typed
+from madang_cli.common.summary import print_log, print_seed
+from madang_cli.common.terminal import note, print_json, print_table, say, stoppable
 from madang_cli.play import balance_report, balance_rows
 
 _TITLE_WIDTH = 24
@@ -24,9 +25,8 @@ def run_study(study: Study, html: Path | None, as_json: bool) -> None:
     try:
         with stoppable("Measuring", 100) as work:
             study.run(lambda done, words: work.show(int(100 * done), f"({words})"))
-    except FailedBotError as error:
-        note("The bot's log:", "bold")
-        note(shortened(error.log) + "\n")
+    except BrokenBotError as error:
+        print_log(error.outcome.record, error.seat, error.outcome.logs[error.seat])
         raise
     remarks = balance_rows.remarks(study, work.interrupted)
     if as_json:
@@ -36,7 +36,7 @@ def run_study(study: Study, html: Path | None, as_json: bool) -> None:
     for remark in remarks:
         note(remark, "yellow")
     if not as_json:
-        note(f"To play the same deals again: --seed {typed(study.setup.seed)}")
+        print_seed(study.setup.seed)
     if html:
         balance_report.write(html, study, remarks)
         note(f"The report is in {html}")

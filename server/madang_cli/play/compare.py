@@ -53,8 +53,6 @@ def compare(
     json: flags.Json = False,
 ) -> None:
     """Find out whether NEW is stronger than OLD, in as few matches as it takes."""
-    import secrets
-
     from madang.errors import UsageError
     from madang_arena import system
     from madang_arena.entrants import load_bot
@@ -77,7 +75,7 @@ def compare(
         options=options,
         clock=rules,
         bots=[loaded[text] for text in texts],
-        seed=secrets.token_hex(6) if seed is None else seed,
+        seed=flags.seed_or_random(seed),
         margin=margin,
         error=error,
         max_matches=max_matches,

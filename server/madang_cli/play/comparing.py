@@ -6,12 +6,13 @@ from contextlib import closing
 from pathlib import Path
 
 from madang import files
+from madang_arena.lab.broken_bots import BrokenBotError
 from madang_arena.lab.comparison import Comparison
 from madang_arena.lab.judge import FAIR_RESULTS, Pair, Standing
-from madang_arena.lab.pairing import BrokenBotError, Pairing, Setup
+from madang_arena.lab.pairing import Pairing, Setup
 from madang_arena.lab.score_judge import ScoreStanding
 from madang_arena.referee import Outcome
-from madang_cli.common.summary import shortened
+from madang_cli.common.summary import print_log, print_seed
 from madang_cli.common.terminal import note, print_json, print_table, say, stoppable, typed
 from madang_cli.play.outputs import Outputs
 from madang_games.record import Record, exact_score, score_text
@@ -112,8 +113,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
         middle, low, high = standing.elo
         say(f"Elo difference: {middle:+.1f} ({interval} {low:+.1f} to {high:+.1f})")
     say(f"Matches: {comparison.matches:,}. The two played differently on {comparison.parted:,} of {deals:,} deals.")
-    playouts = " --playouts" * comparison.playouts.is_used
-    note(f"To play the same deals again: --seed {typed(comparison.setup.seed)}{playouts}")
+    print_seed(comparison.setup.seed, " --playouts" * comparison.playouts.is_used)
     if comparison.left_out:
         note(f"Deals left out for a late move: {comparison.left_out}.", "yellow")
     if (
@@ -130,8 +130,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
 
 def show_fault(error: BrokenBotError, text: str, save: Path | None) -> None:
     record = error.outcome.record
-    note(f"Log of {text}, seat {error.seat} of match {record['id']}:", "bold")
-    note(shortened(error.outcome.logs[error.seat]) + "\n")
+    print_log(record, error.seat, error.outcome.logs[error.seat], text)
     folder = save or Path(tempfile.mkdtemp(prefix="madang-"))
     with closing(Outputs(folder / _RECORDS, folder, to_stdout=False)) as outputs:
         outputs.write(error.outcome)

@@ -37,12 +37,12 @@ def tournament(
     json: flags.Json = False,
 ) -> None:
     """Rate any number of bots against each other, with no server."""
-    import secrets
     from contextlib import closing
 
     from madang_arena import system
     from madang_cli.common import reports
-    from madang_cli.common.terminal import note, stoppable, typed
+    from madang_cli.common.summary import print_seed
+    from madang_cli.common.terminal import note, stoppable
     from madang_cli.play import tournament_results
     from madang_cli.play.local_ladder import LocalLadder, Rules
     from madang_cli.play.outputs import Outputs
@@ -58,7 +58,7 @@ def tournament(
         clock=clock.rules(),
         by_score=rating == "score",
         copies=partners == "copies",
-        seed=secrets.token_hex(6) if seed is None else seed,
+        seed=flags.seed_or_random(seed),
     )
     if html:
         reports.check_path(html)
@@ -86,4 +86,4 @@ def tournament(
     if html and ladder.played:
         results.write_report(html, highlights, faults)
         note(f"Saved the report: {html}")
-    note(f"To play the same deals again: --seed {typed(rules.seed)}")
+    print_seed(rules.seed)

@@ -13,7 +13,7 @@ from madang.words import count
 from madang_arena.referee import Outcome
 from madang_cli.common import reports
 from madang_cli.common.ladder_client import pb, print_standings, rank_range
-from madang_cli.common.summary import shortened
+from madang_cli.common.summary import print_log
 from madang_cli.common.terminal import note, print_json, print_table, progress, say
 from madang_cli.play.local_ladder import BENCH_FORFEITS, LocalLadder
 from madang_games import find_game
@@ -44,8 +44,7 @@ class Faults:
         faulty = {seating[at]: at for at, seat in enumerate(seats) if seat["strikes"] or seat["forfeited"]}
         for bot, at in faulty.items():
             if not self._matches[bot] and outcome.logs[at]:
-                note(f"Log of {seats[at]['bot']}, seat {at} of match {outcome.record['id']}:", "bold")
-                note(shortened(outcome.logs[at]) + "\n")
+                print_log(outcome.record, at, outcome.logs[at])
         self._matches.update(faulty.keys())
         self._forfeits.update({bot for bot, seat in zip(seating, seats, strict=True) if seat["forfeited"]})
 

@@ -12,6 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from madang import files
 from madang.errors import UsageError, quoted
 from madang_arena.lab.tuning import History
+from madang_cli.common.flags import seed_or_random
 
 _MAX_BYTES = 100_000_000
 _SECONDS_BETWEEN_SAVES = 20
@@ -34,7 +35,7 @@ class StateFile:
         """Without a `path` it is a temporary file, which outlasts only a run that was cut short."""
         self.path = path or Path(tempfile.gettempdir()) / f"madang-tune-{secrets.token_hex(4)}.json"
         self.is_temporary = path is None
-        self._state = _State("madang-tune/1", question, History(secrets.token_hex(6) if seed is None else seed))
+        self._state = _State("madang-tune/1", question, History(seed_or_random(seed)))
         if self.path.exists():
             self._state = _read(self.path, question, seed)
         self.history = self._state.history

@@ -8,11 +8,13 @@ from statistics import fmean
 
 from madang.params import join_params, split_params
 from madang.words import count
+from madang_arena.lab.broken_bots import BrokenBotError
 from madang_arena.lab.judge import FAIR_RESULTS, OLD
-from madang_arena.lab.pairing import BrokenBotError, Pairing
+from madang_arena.lab.pairing import Pairing
 from madang_arena.lab.sequential import Estimate
 from madang_arena.lab.trials import as_params, playing
 from madang_arena.lab.tuning import Play, Trial, Tuning
+from madang_cli.common.summary import print_seed
 from madang_cli.common.terminal import note, print_json, say, stoppable, typed
 from madang_cli.play.comparing import company, show_fault
 from madang_cli.play.tune_state import StateFile
@@ -134,7 +136,7 @@ def _print_result(tuning: Tuning, gain: Estimate | None, by_score: bool, bot: st
             remark = "  # It changed no move." * (name in (history.idle or ()))
             say(f"{key} = {json.dumps(value, ensure_ascii=False)}{remark}")
         say()
-    note(f"To play the same deals again: --seed {typed(history.seed)}")
+    print_seed(history.seed)
 
 
 def _advise(tuning: Tuning, pairing: Pairing, bot: str, flat: list[str]) -> None:

@@ -9,12 +9,12 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from madang.errors import MadangError
 from madang_arena import system
 from madang_arena.entrants import LocalBot, bot_name
 from madang_arena.lab.balance.figures import Figures
 from madang_arena.lab.balance.leads import course_by_chances
 from madang_arena.lab.balance.variants import Variant
+from madang_arena.lab.broken_bots import BrokenBotError, fault_of
 from madang_arena.referee import Outcome
 from madang_arena.series import Plan, play_series
 from madang_games import Game
@@ -56,14 +56,6 @@ class Setup:
     skill_matches: int | None = None
     """The same, for each level of the search."""
     seconds: float | None = None
-
-
-class FailedBotError(MadangError):
-    """Fallback moves would be measured in place of the bot's own."""
-
-    def __init__(self, text: str, log: str) -> None:
-        super().__init__(text)
-        self.log = log
 
 
 @dataclass
@@ -196,19 +188,10 @@ def _part_of(show: Show, start: float, part: float) -> Show:
 
 
 def _is_clean(outcome: Outcome) -> bool:
-    """False for a match with a late move. Raises `FailedBotError` for anything worse."""
-    record = outcome.record
-    if not any(seat["strikes"] or seat["forfeited"] for seat in record["seats"]):
-        return True
-    illegal = {decision["seat"] for decision in record["decisions"] if decision.get("reason") == "illegal"}
-    for number, seat in enumerate(record["seats"]):
-        if number in illegal:
-            fault = "raised an error or made an illegal move"
-        elif seat["strikes"] >= record["clock"]["strikes"]:
-            fault = "keeps timing out (speed it up, lower --jobs, or raise --move-ms)"
-        elif seat["forfeited"]:
-            fault = "crashed or quit"
-        else:
-            continue
-        raise FailedBotError(f"{seat['bot']} {fault}, so its matches say nothing of the game.", outcome.logs[number])
-    return False
+    """False for a match with a late move. Raises `BrokenBotError` for anything worse."""
+    seats = outcome.record["seats"]
+    for number, seat in enumerate(seats):
+        if fault := fault_of(outcome.record, number):
+            text = f"{seat['bot']} {fault}, so its matches say nothing about the game."
+            raise BrokenBotError(text, fault, outcome, seat=number, bot=number)
+    return not any(seat["strikes"] for seat in seats)
