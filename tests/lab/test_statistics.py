@@ -67,7 +67,7 @@ def test_verdicts_and_intervals_keep_their_error_rates(shape, margins):
     assert sum(estimate.low > truth for estimate in estimates) <= MAX_WRONG
     assert sum(estimate.high < truth for estimate in estimates) <= MAX_WRONG
     if shape == "wins and losses":  # The middle of a skewed sample is no median.
-        assert 0.4 < np.mean([estimate.middle > truth for estimate in estimates]) < 0.6
+        assert 0.4 < np.mean([estimate.value > truth for estimate in estimates]) < 0.6
     for sample, (middle, low, high) in zip(samples, estimates, strict=True):
         assert low <= middle <= high
         assert low > 0 if test.verdict(sample) == "better" else high < test.margin

@@ -54,7 +54,7 @@ def test_a_poor_bot_comes_within_15_elo_of_the_grids_best(simulation):
     )
     assert found > best - 15 > start + 200
     assert 2 * tuning.history.deals == 13_310 and not tuning.without_effect
-    assert tuning.gain(1).middle == pytest.approx(found - start, rel=0.15)
+    assert tuning.gain(1).value == pytest.approx(found - start, rel=0.15)
 
 
 @pytest.mark.long

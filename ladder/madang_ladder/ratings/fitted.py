@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from madang_ladder.ratings.model import DENSE_PLAYERS, ELO_PER_LOGIT, Model, Prior
-from madang_ladder.ratings.ranking import Z_95, fitted_players, prior_for, rank
+from madang_ladder.ratings.ranking import Z_95, Ranked, fitted_players, prior_for, rank
 from madang_ladder.ratings.running import START
 from madang_ladder.ratings.tally import Floats, Ints, Tally
 
@@ -19,17 +19,10 @@ _TEMPERED_DEVIATION = 200.0
 
 
 @dataclass(frozen=True)
-class Rating:
+class Rating(Ranked):
+    """Its interval is for the distance from the mean of the ranked players that have played."""
+
     elo: float
-    low: float
-    high: float
-    """The 95% interval. It is for the distance from the mean of the ranked players that have played."""
-    rank: int
-    best_rank: int
-    worst_rank: int
-    """The ranks left open by the players that are better, or worse, with 95% confidence."""
-    matches: int
-    provisional: bool
 
     @property
     def deviation(self) -> float:

@@ -1,6 +1,7 @@
 """What the fit of Elo and the fit of scores share: whom they fit, and the ranks that their errors leave open."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,11 +17,26 @@ Z_95 = 1.959964
 _Z_SETTLED = 3.0
 
 
+@dataclass(frozen=True)
+class Ranked:
+    """What every kind of rating has, besides its value."""
+
+    low: float
+    high: float
+    """The 95% interval."""
+    rank: int
+    best_rank: int
+    worst_rank: int
+    """The ranks left open by the players that are better, or worse, with 95% confidence."""
+    matches: int
+    provisional: bool
+
+
 class Ranking(NamedTuple):
     order: Ints
     """The indices of the players, best first."""
     rows: list[tuple[Any, ...]]
-    """In that order: value, low, high, rank, best rank, worst rank, matches, and whether it is provisional."""
+    """In that order: the fields of `Ranked`, and then the value."""
     settled: bool
 
 
@@ -44,7 +60,7 @@ def rank(values: Floats, deviations: Floats, covariance: Floats, matches: Ints, 
     ranks = 1 + np.searchsorted(-merits, -merits)
     best, worst = 1 + (lead < -Z_95).sum(axis=1), len(order) - (lead > Z_95).sum(axis=1)
     provisional = matches < PROVISIONAL_MATCHES
-    columns = (values, values - margin, values + margin, ranks, best, worst, matches, provisional)
+    columns = (values - margin, values + margin, ranks, best, worst, matches, provisional, values)
     rows = list(zip(*(column.tolist() for column in columns), strict=True))
     return Ranking(order, rows, bool(not provisional.any() and (np.diagonal(lead, 1) > _Z_SETTLED).all()))
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, diags_array, hstack
 
 from madang_ladder.ratings.model import DENSE_PLAYERS, Prior
-from madang_ladder.ratings.ranking import fitted_players, prior_for, rank
+from madang_ladder.ratings.ranking import Ranked, fitted_players, prior_for, rank
 from madang_ladder.ratings.side_tally import Sides, SideTally
 from madang_ladder.ratings.tally import Floats
 
@@ -32,17 +32,10 @@ class Scoring:
 
 
 @dataclass(frozen=True)
-class ScoreRating:
-    """As `Rating`, but the interval is for the score itself."""
+class ScoreRating(Ranked):
+    """Its interval is for the score itself."""
 
     score: float
-    low: float
-    high: float
-    rank: int
-    best_rank: int
-    worst_rank: int
-    matches: int
-    provisional: bool
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,15 @@ class Scale:
     @property
     def ticks(self) -> list[float]:
         """A few round numbers within the scale."""
-        least = (self.high - self.low) / _MAX_TICKS
-        power = 10 ** math.floor(math.log10(least))
-        step = next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
+        step = round_step((self.high - self.low) / _MAX_TICKS)
         steps = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
         return [round(number * step, 12) for number in steps]
+
+
+def round_step(least: float) -> float:
+    """The smallest distance between ticks that is at least `least`, and is 1, 2 or 5 times a power of ten."""
+    power: float = 10 ** math.floor(math.log10(least))
+    return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
 
 
 class Point(NamedTuple):

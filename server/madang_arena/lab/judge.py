@@ -9,8 +9,9 @@ import numpy as np
 from scipy.optimize import brentq
 
 from madang.errors import UsageError
+from madang_arena.lab.intervals import Interval
 from madang_arena.lab.luck import Weights
-from madang_arena.lab.sequential import Estimate, Sample, SequentialTest, Verdict
+from madang_arena.lab.sequential import Sample, SequentialTest, Verdict
 from madang_games.record import Record, result
 from madang_house.luck import Floats, LuckModel
 
@@ -120,8 +121,8 @@ class Standing:
         return self.test.verdict(self.sample)
 
     @property
-    def elo(self) -> Estimate:
-        return Estimate(*map(self.elo_of, self.test.estimate(self.sample)))
+    def elo(self) -> Interval:
+        return Interval(*map(self.elo_of, self.test.estimate(self.sample)))
 
     def elo_of(self, gain: float) -> float:
         """The Elo difference of two bots whose mean results against these opponents differ by `gain`."""

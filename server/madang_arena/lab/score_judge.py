@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from statistics import fmean, pstdev
 
 from madang.errors import UsageError
+from madang_arena.lab.intervals import Interval
 from madang_arena.lab.judge import Pair, check_error
-from madang_arena.lab.sequential import Estimate, Sample, SequentialTest, Verdict
+from madang_arena.lab.sequential import Sample, SequentialTest, Verdict
 from madang_games.record import Record, exact_score, teams_in
 
 FIRST_DEALS = 50
@@ -32,7 +33,7 @@ class ScoreStanding:
         return "undecided" if self.sample.count < FIRST_DEALS else self.test.verdict(self.sample)
 
     @property
-    def gain(self) -> Estimate:
+    def gain(self) -> Interval:
         return self.test.estimate(self.sample)
 
 

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import log_ndtr
+
+from madang_arena.lab.intervals import Interval
 
 Verdict: TypeAlias = Literal["better", "not-better", "undecided"]
 
@@ -14,12 +16,6 @@ _UNSEEN_SQUARES = 2.0
 """Added to the sum of squares, as if one deal had been wholly won and one wholly lost. A run of ties or of small
 gains then proves no more than it should, since a rare large difference may not have come up yet."""
 _REFLECTIONS = np.arange(-50, 51)
-
-
-class Estimate(NamedTuple):
-    middle: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -61,20 +57,20 @@ class SequentialTest:
         evidence = self.evidence(sample)
         return "undecided" if abs(evidence) < self.bound else "better" if evidence > 0 else "not-better"
 
-    def estimate(self, sample: Sample) -> Estimate:
+    def estimate(self, sample: Sample) -> Interval:
         """The true mean lies below `low`, or above `high`, each with a chance of at most `error`."""
         if not sample.count:
-            return Estimate(0.0, -sample.span, sample.span)
+            return Interval(0.0, -sample.span, sample.span)
         return self.at_any_time(sample) if self.verdict(sample) == "undecided" else self._on_stopping(sample)
 
-    def at_any_time(self, sample: Sample) -> Estimate:
+    def at_any_time(self, sample: Sample) -> Interval:
         """Robbins's normal mixture, which holds at all counts at once, and so whenever a person chooses to stop."""
         spread = sample.count * sample.variance
         mixed = spread + (sample.variance / self.margin) ** 2
         radius = math.sqrt(mixed * math.log(mixed / (mixed - spread) / (2 * self.error) ** 2)) / sample.count
-        return Estimate(sample.mean, sample.mean - radius, sample.mean + radius)
+        return Interval(sample.mean, sample.mean - radius, sample.mean + radius)
 
-    def _on_stopping(self, sample: Sample) -> Estimate:
+    def _on_stopping(self, sample: Sample) -> Interval:
         """The means under which this verdict, this soon, has a chance of a half, of `error` and of 1 - `error`.
 
         The plain mean would flatter the verdict: a test stops when luck is on that side.
@@ -88,7 +84,7 @@ class SequentialTest:
             return self.margin * (0.5 + math.copysign(1, evidence) * drift)
 
         low, middle, high = sorted(map(mean_with, (self.error, 0.5, 1 - self.error)))
-        return Estimate(middle if sample.squares else 0.0, low, high)
+        return Interval(middle if sample.squares else 0.0, low, high)
 
 
 def _reached(near: float, far: float, drift: float, time: float) -> float:

@@ -13,9 +13,10 @@ from scipy.special import stdtrit
 from madang.errors import UsageError
 from madang.params import Params
 from madang_arena.lab.bounds import Bounds
+from madang_arena.lab.intervals import Interval
 from madang_arena.lab.judge import Standing, check_error
 from madang_arena.lab.optimiser import Region
-from madang_arena.lab.sequential import Estimate, Sample, SequentialTest
+from madang_arena.lab.sequential import Sample, SequentialTest
 from madang_games.chance import seed_from_text
 
 MIN_MATCHES_EACH = 20
@@ -115,7 +116,7 @@ class Tuning:
             found[bounds.name] = bounds.at(0) if own is None else own
         return {bounds.name: found[bounds.name] for bounds in self.bounds}
 
-    def gain(self, share: float | None) -> Estimate | None:
+    def gain(self, share: float | None) -> Interval | None:
         """In Elo, for a bot with that `share` of its side's seats; with None, in points. None before it is measured."""
         if len(results := self.history.measured[-1]) < 2:
             return None
@@ -124,12 +125,12 @@ class Tuning:
         sample = reduce(Sample.add, (result.one - result.other for result in results), Sample(span=span))
         if self.stage == "done":
             radius = float(stdtrit(sample.count - 1, 1 - self.error)) * math.sqrt(sample.variance / sample.count)
-            found = Estimate(sample.mean, sample.mean - radius, sample.mean + radius)
+            found = Interval(sample.mean, sample.mean - radius, sample.mean + radius)
         else:
             found = SequentialTest(_EXPECTED_GAIN_IN_SPANS * span, self.error).at_any_time(sample)
         if share is None:
             return found
-        return Estimate(*map(Standing(1, self.error, sample, sum(every), share).elo_of, found))
+        return Interval(*map(Standing(1, self.error, sample, sum(every), share).elo_of, found))
 
     def run(self, start_bots: Callable[[], AbstractContextManager[Play]], on_deal: Callable[[], None]) -> None:
         """Plays what the history lacks. After Ctrl-C, all that is public holds the result so far."""

@@ -12,9 +12,10 @@ from madang_arena.lab.balance.study import Study
 from madang_cli.common import reports
 from madang_cli.play import balance_rows as rows
 from madang_cli.play.balance_rows import Figure
+from madang_ladder.web.charts import round_step
 
 _COLOURS = 12
-_MOST_STEPS = 5
+_MAX_STEPS = 5
 
 _MEANINGS = {
     rows.TIES: "Matches in which first place was shared.",
@@ -104,6 +105,5 @@ def _chart(title: str, meaning: str, groups: dict[str, list[_Bar]], line: float 
 def _round_values(low: float, high: float) -> list[float]:
     """A few, evenly spaced, from `low` or less to `high` or more."""
     high = high if high > low else low + 1
-    power = 10.0 ** math.floor(math.log10((high - low) / _MOST_STEPS))
-    step = next(power * times for times in (1, 2, 5, 10, 20) if power * times * _MOST_STEPS >= high - low)
+    step = round_step((high - low) / _MAX_STEPS)
     return [step * at for at in range(math.floor(round(low / step, 9)), math.ceil(round(high / step, 9)) + 1)]

@@ -9,9 +9,9 @@ from statistics import fmean
 from madang.params import join_params, split_params
 from madang.words import count
 from madang_arena.lab.broken_bots import BrokenBotError
+from madang_arena.lab.intervals import Interval
 from madang_arena.lab.judge import FAIR_RESULTS, OLD
 from madang_arena.lab.pairing import Pairing
-from madang_arena.lab.sequential import Estimate
 from madang_arena.lab.trials import as_params, playing
 from madang_arena.lab.tuning import Play, Trial, Tuning
 from madang_cli.common.summary import print_seed
@@ -98,7 +98,7 @@ def _warn_of_idle(tuning: Tuning) -> None:
         )
 
 
-def _fields(tuning: Tuning, gain: Estimate | None, by_score: bool, flat: list[str]) -> dict[str, object]:
+def _fields(tuning: Tuning, gain: Interval | None, by_score: bool, flat: list[str]) -> dict[str, object]:
     names = ("score", "score_low", "score_high") if by_score else ("elo", "low", "high")
     figures = [round(value, 6 if by_score else 2) for value in gain] if gain else [None] * 3
     return {
@@ -114,7 +114,7 @@ def _fields(tuning: Tuning, gain: Estimate | None, by_score: bool, flat: list[st
     }
 
 
-def _print_result(tuning: Tuning, gain: Estimate | None, by_score: bool, bot: str) -> None:
+def _print_result(tuning: Tuning, gain: Interval | None, by_score: bool, bot: str) -> None:
     history, better = tuning.history, bool(gain and gain.low > 0)
     if not gain:
         say("You stopped it before any gain was measured.", "bold")
