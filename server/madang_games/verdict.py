@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from statistics import fmean
 
+from madang.words import listed
 from madang_games.game import Game, State
 from madang_games.kind import Kind, game_kind, rank_seats
 from madang_games.options import Options
@@ -43,11 +44,6 @@ def verdict(game: Game, state: State, forfeited: Collection[int], names: Sequenc
         sentences.append(f"{listed([names[seat] for seat in sorted(forfeited)])} forfeited, and {cost}.")
     sentences.append(story_of(game).why(state, [seat for side in first for seat in side], names))
     return [sentence for sentence in sentences if sentence]
-
-
-def listed(parts: Sequence[str]) -> str:
-    *first, last = parts
-    return f"{', '.join(first)} and {last}" if first else last
 
 
 class _Words:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlalchemy import Connection, delete, insert, select
 
 from madang.errors import UsageError
-from madang.words import count
+from madang.words import count, first_few
 from madang_house import default_opponent
 from madang_ladder.contests.cup_view import CupView, find_cup, view_of
 from madang_ladder.contests.house import house_version
@@ -24,6 +24,8 @@ from madang_ladder.store.schema import cup_entries, cup_matches
 
 MAX_ENTRIES = 256
 MAX_SERIES_MATCHES = 500
+
+_MAX_NAMED = 5
 
 
 def create_cup(
@@ -166,9 +168,9 @@ def _seed(db: Connection, ladder: Ladder, board: Board, top: int, no_connected: 
     passed = ranked[: ranked.index(seeded[-1])] if len(seeded) == top else ranked
     notes = []
     if left_out := [version.bot for version in passed if version not in admitted]:
-        notes.append(f"{no_connected} Left out: {_some(left_out)}.")
+        notes.append(f"{no_connected} Left out: {first_few(left_out, _MAX_NAMED)}.")
     if left_out := [version.bot for version in passed if version in admitted and version not in chosen]:
-        notes.append(f"A cup takes one bot of each owner. Left out: {_some(left_out)}.")
+        notes.append(f"A cup takes one bot of each owner. Left out: {first_few(left_out, _MAX_NAMED)}.")
     if len(seeded) < top:
         notes.insert(0, f"Season {board.season.name} of {ladder.name} has {count(len(seeded), 'bot')} that can enter.")
     if len(seeded) < 2:
@@ -176,10 +178,6 @@ def _seed(db: Connection, ladder: Ladder, board: Board, top: int, no_connected: 
     if not any(standing.matches for standing in board.standings):
         notes.append(f"No match is rated in season {board.season.name}, so the seeds say nothing about strength.")
     return seeded, notes
-
-
-def _some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def _filler(site: Site, db: Connection, ladder: Ladder, seeded: Sequence[Version]) -> Version:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from madang.errors import MadangError, UsageError, quoted
+from madang.words import first_few
 from madang_arena.dependencies.target import Target
 from madang_arena.languages.project import Project
 from madang_arena.languages.recipe import Recipe
@@ -89,10 +90,10 @@ class Fetcher:
         raise NotImplementedError
 
     def doing(self, names: Sequence[str], target: Target) -> str:
-        return f"Fetching {listed(names)} for {target}..."
+        return f"Fetching {first_few(names)} for {target}..."
 
     def failure(self, names: Sequence[str], target: Target) -> str:
-        return f"Cannot fetch {listed(names)}. Check the name and version in {self.listed_in}, and your network."
+        return f"Cannot fetch {first_few(names)}. Check the name and version in {self.listed_in}, and your network."
 
     def too_large_cure(self, names: Sequence[str]) -> str:
         return f"Take out of {self.listed_in} what the bot does not need to play."
@@ -100,7 +101,3 @@ class Fetcher:
 
 def has_folder(project: Project, folder: str) -> bool:
     return any(name.startswith(f"{folder}/") for name in project.files)
-
-
-def listed(names: Sequence[str], at_most: int = 20) -> str:
-    return ", ".join(names[:at_most]) + (f" and {len(names) - at_most} more" if len(names) > at_most else "")

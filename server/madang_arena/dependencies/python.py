@@ -14,7 +14,8 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from madang.errors import UsageError, quoted
-from madang_arena.dependencies.base import Fetcher, ToolError, Workshop, listed
+from madang.words import first_few
+from madang_arena.dependencies.base import Fetcher, ToolError, Workshop
 from madang_arena.dependencies.target import Target
 from madang_arena.languages.project import Project, read_source
 from madang_arena.languages.python import FETCHED, table
@@ -59,7 +60,7 @@ class Wheels(Fetcher):
             unfit |= more
 
     def failure(self, names: Sequence[str], target: Target) -> str:
-        cause = f"Cannot fetch a wheel of {listed(names)} for Python {target.python} on {target}."
+        cause = f"Cannot fetch a wheel of {first_few(names)} for Python {target.python} on {target}."
         cure = f"Check the name and version in {self.listed_in}, and your network."
         return f"{cause} {cure} {'If it has no wheel, ask ' + _operator(names) if target.is_server else ''}".strip()
 

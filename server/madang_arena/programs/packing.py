@@ -11,8 +11,8 @@ from pathlib import Path
 from madang import archive, launch, manifest
 from madang.contents import ArchiveError, Filter, TooLargeError, left_out_remark, list_folder
 from madang.errors import MadangError, UsageError
+from madang.words import first_few
 from madang_arena.dependencies import Target
-from madang_arena.dependencies.base import listed
 from madang_arena.languages import LANGUAGES, language_of
 from madang_arena.languages.java import build_files
 from madang_arena.languages.project import Project, start_of
@@ -69,7 +69,7 @@ def pack(source: Path, out: Path, target: Target, limits: archive.Limits, say: S
                     bot.files = {name: path for name, path in bot.files.items() if not name.startswith(f"{FETCHED}/")}
                 bot.files |= part.files()
                 if part.added:
-                    say(f"Added {listed(part.added)}.")
+                    say(f"Added {first_few(part.added)}.")
             if _needs_manifest(bot):
                 _write_manifest(bot, Path(scratch), target)
             return _zip(bot, fetched, out, limits)
@@ -99,7 +99,7 @@ def _gather(source: Path, scratch: Path, limits: archive.Limits, say: Say) -> _B
         bot.files = {name: path for name, path in bot.files.items() if not manifest.is_manifest(name)}
         _leave_out_secrets(bot, say)
         if others := sorted(bot.files.keys() - {source.name}):
-            say(f"Took along {listed(others)}.")
+            say(f"Took along {first_few(others)}.")
         return bot
     return _Bot(folder, files, left_out, detect_among(folder, files), manifest.read(folder))
 
@@ -117,7 +117,7 @@ def _leave_out_secrets(bot: _Bot, say: Say) -> None:
     bot.left_out = [name for name in bot.left_out if name not in secrets]
     if secrets:
         cure = f'If one is no secret, submit a folder whose madang.toml says: keep = ["{secrets[0]}"]'
-        say(f"Left out what looks like a secret: {listed(secrets)}. {cure}")
+        say(f"Left out what looks like a secret: {first_few(secrets)}. {cure}")
 
 
 def _has_wheels(bot: _Bot) -> bool:
@@ -179,6 +179,6 @@ def _zip(bot: _Bot, fetched: list[Fetched], out: Path, limits: archive.Limits) -
     except TooLargeError as error:
         if not (libraries := [part for part in fetched if part.fetcher.missing_pattern]):
             raise
-        names = listed([name for part in libraries for name in part.wanted])
+        names = first_few([name for part in libraries for name in part.wanted])
         cures = " ".join(part.fetcher.too_large_cure(part.wanted) for part in libraries)
         raise ArchiveError(f"With {names}, the bot is too large. {str(error).partition('. ')[0]}. {cures}") from None

@@ -7,6 +7,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from madang import files
 from madang.errors import UsageError
+from madang.words import count
 from madang_ladder.web.assets import STATIC
 
 
@@ -26,6 +27,7 @@ def write(out: Path, template: Path, title: str, values: Mapping[str, object], p
     """`template` extends report.html, and may include the files beside it. Only its owner can read a `private` file."""
     loader = FileSystemLoader([template.parent, Path(__file__).parent, STATIC])
     templates = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    templates.filters["count"] = count
     page = templates.get_template(template.name).render(values, title=title)
     with files.replacing(out, private=private) as file:
         file.write(page.encode(errors="replace"))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from madang.words import count
+from madang.words import count, listed
 from madang_games.game import View
 
 _MOVES = {
@@ -89,5 +89,4 @@ def _card(card: View) -> str:
 
 
 def _list(seats: Sequence[int], names: Sequence[str]) -> str:
-    *first, last = [names[seat] for seat in seats] or ["Nobody"]
-    return f"{', '.join(first)} and {last}" if first else last
+    return listed([names[seat] for seat in seats] or ["Nobody"])

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from random import Random
 
-from madang.words import count
+from madang.words import count, listed
 from madang_games.game import State, View
 from madang_games.no_thanks.rules import CARDS, NoThanks, points, round_score
 from madang_games.options import Options
 from madang_games.story import Story
-from madang_games.verdict import listed
 
 _FAIR_COSTS = (4, 14)
 """In play-outs, a seat takes a card that costs no more points than a limit that it draws from this range."""
