@@ -40,16 +40,27 @@ class Coins(State):
         return twin
 
 
-def coins(game_id, **fields):
+class BadRedeal(Coins):
+    """Its scores show no lead, so `madang balance` asks for the chances to win."""
+
+    def scores(self):
+        return [0] * self.players
+
+    def redeal(self, seat, chance):
+        raise KeyError("deck")
+
+
+def coins(game_id, state=Coins, **fields):
     options = (Number("rounds", 1, 9, 2, "Calls for each seat."), Number("bias", 1, 99, 1, "The odds of heads."))
     return Game(
-        id=game_id, title="Coins", summary="A test.", players=range(1, 5), state=Coins, options=options, **fields
+        id=game_id, title="Coins", summary="A test.", players=range(1, 5), state=state, options=options, **fields
     )
 
 
 COINS = coins("coins")
 PAIRS = coins("pairs", teams=lambda players, options: [seat % 2 for seat in range(players)])
 FEWEST = coins("fewest", teams=lambda players, options: [0] * players, good_score="low")
+BROKEN = coins("broken", BadRedeal)
 
 
 def install_in(folder):
@@ -57,6 +68,6 @@ def install_in(folder):
     info = folder / "coins-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: coins\nVersion: 1\n")
-    entries = [f"{name} = {__name__}:{name.upper()}" for name in ("coins", "pairs", "fewest")]
+    entries = [f"{name} = {__name__}:{name.upper()}" for name in ("coins", "pairs", "fewest", "broken")]
     (info / "entry_points.txt").write_text("\n".join(["[madang.games]", *entries]))
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}

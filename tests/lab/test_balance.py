@@ -152,11 +152,19 @@ def test_a_game_without_redeal_says_what_is_not_known(tmp_path):
 
 @pytest.mark.long
 def test_a_failing_bot_stops_it_and_shows_its_log(tmp_path):
-    bot = write(tmp_path / "bot.py", "import madang\nmadang.run(lambda turn: 1 / 0)")
+    bot = write(tmp_path / "bot.py", "import madang\nmadang.run(lambda turn: print('line\\n' * 50) or 1 / 0)")
     done = madang("balance", "no-thanks", "--bot", bot, "--jobs", 1, "--json", status=1)
     assert done.stdout == "" and "ZeroDivisionError" in done.stderr and "raised an error" in done.stderr
+    assert "more lines" in done.stderr and "--logs" not in done.stderr
     assert "4, 8, 16" in refusal("balance", "no-thanks", "--playouts", 100)
     assert "is a folder" in refusal("balance", "no-thanks", "--html", tmp_path)
+
+
+@pytest.mark.long
+def test_a_game_that_fails_in_a_play_out_is_named_without_a_traceback(coins):
+    done = madang("balance", "broken", "--players", 2, "-n", 2, "--playouts", 0, "--jobs", 1, env=coins, status=1)
+    assert "The game failed in chance_games.py" in done.stderr and "in redeal: KeyError" in done.stderr
+    assert "Traceback" not in done.stderr
 
 
 @pytest.mark.long

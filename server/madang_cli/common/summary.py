@@ -56,7 +56,7 @@ class Summary:
         for number, (tally, seat, log) in enumerate(zip(tallies, seats, logs, strict=False)):
             if log and not tally.log_shown and (self._planned == 1 or seat["strikes"] or seat["forfeited"]):
                 tally.log_shown = True
-                print_log(record, number, log, tally.name)
+                print_log(record, number, log, tally.name, has_logs_flag=True)
 
     def print(self) -> None:
         game = find_game(self._last["game"]).title
@@ -140,18 +140,18 @@ def print_result(
     print_table(list(shown), [[cells[number] for cells in shown.values()] for number in order], title)
 
 
-def print_log(record: Record, seat: int, log: str, name: str = "") -> None:
+def print_log(record: Record, seat: int, log: str, name: str = "", has_logs_flag: bool = False) -> None:
     """`name` replaces the bot's name in the record."""
     note(f"Log of {name or record['seats'][seat]['bot']}, seat {seat} of match {record['id']}:", "bold")
-    note(shortened(log) + "\n")
+    note(shortened(log, "; --logs DIR saves them" * has_logs_flag) + "\n")
 
 
 def print_seed(seed: str, more_flags: str = "") -> None:
     note(f"To play the same deals again: --seed {typed(seed)}{more_flags}")
 
 
-def shortened(log: str) -> str:
+def shortened(log: str, advice: str = "") -> str:
     lines = [line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}..." for line in log.splitlines()]
     if (left_out := len(lines) - 2 * _LOG_LINES) > 0:
-        lines[_LOG_LINES:-_LOG_LINES] = [f"... {left_out:,} more lines; --logs DIR saves them ..."]
+        lines[_LOG_LINES:-_LOG_LINES] = [f"... {left_out:,} more lines{advice} ..."]
     return "\n".join(f"  {line}" for line in lines)

@@ -44,7 +44,7 @@ class Faults:
         faulty = {seating[at]: at for at, seat in enumerate(seats) if seat["strikes"] or seat["forfeited"]}
         for bot, at in faulty.items():
             if not self._matches[bot] and outcome.logs[at]:
-                print_log(outcome.record, at, outcome.logs[at])
+                print_log(outcome.record, at, outcome.logs[at], has_logs_flag=True)
         self._matches.update(faulty.keys())
         self._forfeits.update({bot for bot, seat in zip(seating, seats, strict=True) if seat["forfeited"]})
 

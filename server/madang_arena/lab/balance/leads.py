@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Literal, TypeAlias
 
 from madang_arena.lab.intervals import Tally
+from madang_games.faults import blaming_game
 from madang_games.record import Record, teams_in
 from madang_games.winning_chances import MIN_PLAYOUTS, NoChancesError, winning_chances
 
@@ -46,7 +47,8 @@ def leader(teams: Sequence[int], shares: Sequence[float]) -> int | None:
 def course_by_chances(record: Record) -> Course | None:
     """None if the match cannot be played out from samples."""
     try:
-        chances = winning_chances(record, positions=_POSITIONS, playouts=_PLAYOUTS, turning_points=0)
+        with blaming_game():  # This runs in a worker, and an error loses its traceback on the way out.
+            chances = winning_chances(record, positions=_POSITIONS, playouts=_PLAYOUTS, turning_points=0)
     except NoChancesError:
         return None
     # A better seat is not yet a lead, so the position before the first move has no leader.
