@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SEATS = 12, IN = 88, H1 = 96, H2 = 32, BATCH = 2048, MOST_STEPS = 16384 };
+enum { SEATS = 12, IN = 88, H1 = 96, H2 = 32, BATCH = 2048, MAX_STEPS = 16384 };
 #define EACH(i, n) for (int i = 0; i < (n); i++)
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
@@ -103,7 +103,7 @@ typedef struct { float w1[IN][H1], b1[H1], w2[H1][H2], b2[H2], take[H2], value[H
 typedef struct { float x[IN], h1[H1], h2[H2], logit, value, lead; int seat, took; } Step;
 enum { WEIGHTS = sizeof(Net) / sizeof(float) };
 static _Alignas(64) Net net, slope, mean, square;
-static Step steps[MOST_STEPS];
+static Step steps[MAX_STEPS];
 static const float POINTS = 20, LAMBDA = .8f, START = -3;  // START: at first, the dearer a card, the less it takes it.
 
 static void think(Step *s) {

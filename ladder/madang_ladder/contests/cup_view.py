@@ -16,7 +16,7 @@ from madang_ladder.store import cups, lookup, schema
 from madang_ladder.store.cups import Cup
 from madang_ladder.store.lookup import Ladder, Season, Version
 
-State = Literal["new", "playing", "stopped", "played", "over"]
+State = cups.StoredState | Literal["over"]
 """`played` is for a private cup that has played all its matches, and has rounds left to reveal."""
 
 
@@ -145,7 +145,6 @@ def view_of(site: Site, db: Connection, cup: Cup, ladder: Ladder) -> CupView:
     rounds = cups.public_rounds(db, cup)
     entries = [CupEntry(seed, version, seed in cup.rules.out_from) for seed, version in enumerate(cup.entries, 1)]
     champion = winner(rounds)
-    states: dict[str, State] = {"new": "new", "playing": "playing", "stopped": "stopped", "played": "played"}
     return CupView(
         name=cup.name,
         ladder=ladder,
@@ -155,7 +154,7 @@ def view_of(site: Site, db: Connection, cup: Cup, ladder: Ladder) -> CupView:
         table_size=cup.rules.table_size,
         filler=cup.filler,
         created_at=cup.created_at,
-        state="over" if champion else states[cup.state],
+        state="over" if champion else cup.state,
         waiting=site.dispatcher.cup_waiting(ladder.id) if cup.state == "playing" and not champion else "",
         entries=entries,
         rounds=[_round(cup, entries, rounds, one) for one in rounds],

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
@@ -15,6 +15,8 @@ from madang_ladder.store import lookup
 from madang_ladder.store.lookup import Season, Version
 from madang_ladder.store.packing import unpack_lineup
 from madang_ladder.store.schema import cup_entries, cup_matches, cups, pending, seasons, voided_cup_matches
+
+StoredState = Literal["new", "playing", "stopped", "played"]
 
 MATCH_ROWS = select(*cup_matches.c["id", "round", "table_number", "number", "seeds", "ranks"])
 
@@ -30,7 +32,7 @@ class Cup:
     """The first seed first."""
     filler: Version
     private: bool
-    state: str
+    state: StoredState
     revealed: int
     created_at: float
 
@@ -97,7 +99,7 @@ def is_over(db: Connection, cup: Cup) -> bool:
     return cup.state == "played" and winner(public_rounds(db, cup)) is not None
 
 
-def set_state(db: Connection, cup: Cup, state: str) -> Cup:
+def set_state(db: Connection, cup: Cup, state: StoredState) -> Cup:
     db.execute(update(cups).where(cups.c.id == cup.id).values(state=state))
     return replace(cup, state=state)
 

@@ -74,7 +74,7 @@ class ChanceQueue:
         if chart := self.ready(match_id):
             return chart
         with self._lock:
-            self._drop_the_gone()
+            self._drop_abandoned()
             if self._in_work is None:
                 self._in_work = match_id
                 threading.Thread(target=self._run, args=(match_id, stored), name="chances", daemon=True).start()
@@ -84,7 +84,7 @@ class ChanceQueue:
                 self._waiting[match_id] = _Waiting(stored, self._now())
             return {"wait": "The chances will be worked out after those of other matches…"}
 
-    def _drop_the_gone(self) -> None:
+    def _drop_abandoned(self) -> None:
         since = self._now() - GONE_SECONDS
         self._waiting = {match_id: one for match_id, one in self._waiting.items() if one.asked_at >= since}
 
@@ -95,7 +95,7 @@ class ChanceQueue:
                 self._kept[match_id] = kept
                 if len(self._kept) > MAX_KEPT:
                     self._kept.popitem(last=False)
-                self._drop_the_gone()
+                self._drop_abandoned()
                 if not self._waiting:
                     self._in_work = None
                     return

@@ -31,8 +31,8 @@ def table_title(one: CupRound, number: int) -> str:
 def coming_from(cup: CupView, source: Source, to: CupRound) -> str:
     """Who will take a place that is still empty."""
     earlier = cup.rounds[source.round - 1]
-    next_door = earlier.number == to.number - 1 and len(earlier.tables) > 1 and not cup.double
-    title = f"table {source.table + 1}" if next_door else table_title(earlier, source.table + 1)
+    number_is_enough = earlier.number == to.number - 1 and len(earlier.tables) > 1 and not cup.double
+    title = f"table {source.table + 1}" if number_is_enough else table_title(earlier, source.table + 1)
     if earlier.tables[source.table].going_on > 1:
         return f"{ordinal(source.place + 1)} at {title}"
     return f"{'Loser' if source.place else 'Winner'} of {title}"

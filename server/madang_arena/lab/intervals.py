@@ -90,7 +90,7 @@ def mix_of_shares(parts: Sequence[tuple[float, Tally]], error: float = ERROR) ->
 
 
 def differ(shares: Sequence[Tally]) -> bool:
-    """For the shares of first place of those who met in the same matches: whether chance cannot explain the gaps."""
+    """Whether shares of first place, all from the same matches, differ by more than chance can explain."""
     even = sum(tally.mean for tally in shares) / len(shares)
     # Each share is one more chance of a false alarm, but of two shares one follows from the other.
     error = ERROR / len(shares) if len(shares) > 2 else ERROR

@@ -25,12 +25,12 @@ MIN_MATCHES_EACH = 20
 _MEASURED_SHARE = 0.2
 _PROBED_SHARE = 0.2
 _MAX_PROBES = 100
-"""Deals for each parameter. They miss one that matters in 5% of matches once in 170 times."""
+"""Deals for each parameter. If a parameter matters in 5% of matches, the chance to miss it is 1 in 170."""
 _MIN_PROBES = 20
 """With fewer deals than this, a parameter that changed no move is searched all the same."""
 _MIN_BATCH = 16
-_GROWTH = 8
-"""A batch adds this part of the deals so far, so that a long search needs few fits."""
+_BATCH_DIVISOR = 8
+"""A batch is the deals so far divided by this, so that a long search needs few fits."""
 _EXPECTED_GAIN_IN_SPANS = 0.05
 
 Values: TypeAlias = Mapping[str, float]
@@ -133,7 +133,7 @@ class Tuning:
         return Interval(*map(Standing(1, self.error, sample, sum(every), share).elo_of, found))
 
     def run(self, start_bots: Callable[[], AbstractContextManager[Play]], on_deal: Callable[[], None]) -> None:
-        """Plays what the history lacks. After Ctrl-C, all that is public holds the result so far."""
+        """Plays what the history lacks. After Ctrl-C, `best` and `gain` give the result so far."""
         with start_bots() as play:
             if self.history.idle is None:
                 self._probe(play, on_deal)
@@ -157,16 +157,16 @@ class Tuning:
         return deals if self._active else min(deals, _MAX_PROBES)
 
     def _probe(self, play: Play, on_deal: Callable[[], None]) -> None:
-        most = min(_MAX_PROBES, int(_PROBED_SHARE * self._deals / len(self.bounds)))
+        deals = min(_MAX_PROBES, int(_PROBED_SHARE * self._deals / len(self.bounds)))
         for axis, bounds in enumerate(self.bounds):
             parted = self.history.probes.setdefault(bounds.name, [])
             label = f"probe {bounds.name}"
-            points = self._chance(label).uniform(-1, 1, (most, 2, len(self.bounds)))
+            points = self._chance(label).uniform(-1, 1, (deals, 2, len(self.bounds)))
             points[::2, :, axis] = -1, 1  # The other deals try values between, in case the two ends play alike.
             same = np.arange(len(self.bounds)) != axis
             points[:, 1, same] = points[:, 0, same]
-            for end in (2, 8, 32, most):
-                numbers = range(len(parted), min(end, most))
+            for end in (2, 8, 32, deals):
+                numbers = range(len(parted), min(end, deals))
                 for result in play([self._trial(label, n, self.bounds, *points[n]) for n in numbers]):
                     parted.append(result.parted)
                     on_deal()
@@ -185,7 +185,7 @@ class Tuning:
         searched, start = history.searched, 0
         total = len(searched) + left
         while start < total:
-            size = max(_MIN_BATCH, start // _GROWTH)
+            size = max(_MIN_BATCH, start // _BATCH_DIVISOR)
             if numbers := range(len(searched), min(start + size, total)):
                 drawn = self._region(start).draw(2 * size, self._chance(f"batch {start}")).round(5)
                 pairs = drawn.reshape(size, 2, -1)[len(searched) - start :].tolist()

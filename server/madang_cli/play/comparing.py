@@ -18,9 +18,9 @@ from madang_cli.play.outputs import Outputs
 from madang_games.record import Record, exact_score, score_text
 
 _RECORDS = "records.jsonl"
-_DEALS_A_STATUS = 10
-_WIDEST_SHOWN = 1000
-"""Elo. A wider interval says nothing yet."""
+_DEALS_PER_STATUS = 10
+_MAX_SHOWN_INTERVAL_ELO = 1000
+"""A wider interval says nothing yet."""
 
 
 def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: int, as_json: bool) -> None:
@@ -33,12 +33,12 @@ def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: 
         others = f", with {', '.join(dict.fromkeys(texts[2:]))}" * (setup.players > 2)
         note(f"{both} play {setup.game} at the same table{others}.")
     else:
-        note(f"{both} each play {setup.game}{company(comparison.pairing, texts)}.")
+        note(f"{both} each play {setup.game}{describe_other_seats(comparison.pairing, texts)}.")
     try:
         with stoppable("Comparing", None) as work:
 
             def on_deal() -> None:
-                if comparison.matches % (2 * _DEALS_A_STATUS) == 0:
+                if comparison.matches % (2 * _DEALS_PER_STATUS) == 0:
                     work.show(comparison.matches, _status(comparison))
 
             comparison.run(on_deal)
@@ -53,7 +53,7 @@ def run_comparison(setup: Setup, texts: Sequence[str], save: Path | None, keep: 
         _save_widest(comparison.widest, save, texts[0], quiet=as_json)
 
 
-def company(pairing: Pairing, texts: Sequence[str]) -> str:
+def describe_other_seats(pairing: Pairing, texts: Sequence[str]) -> str:
     kind = pairing.kind
     if pairing.setup.copies:
         rivals = f", against {', '.join(dict.fromkeys(texts[2:]))}" * kind.has_rivals
@@ -70,7 +70,7 @@ def _status(comparison: Comparison) -> str:
         so_far = "{:+.3g} points ({:+.3g} to {:+.3g}), ".format(*standing.gain)
     else:
         middle, low, high = standing.elo
-        so_far = f"{middle:+.0f} Elo ({low:+.0f} to {high:+.0f}), " if high - low < _WIDEST_SHOWN else ""
+        so_far = f"{middle:+.0f} Elo ({low:+.0f} to {high:+.0f}), " if high - low < _MAX_SHOWN_INTERVAL_ELO else ""
     return f"{so_far}{min(1, abs(way)):.0%} of the way to {goal}"
 
 

@@ -33,8 +33,8 @@ One that hangs would otherwise use its whole clock in every match.
 
 _USUAL_MATCHES_EACH = 200
 _MIN_BATCH = 32
-_GROWTH = 8
-"""The ratings are fitted again when the matches have grown by this part."""
+_BATCH_DIVISOR = 8
+"""The ratings are fitted after each batch, which is at least the matches so far divided by this."""
 _BOTS_ALWAYS_KEPT = 16
 _MIN_FREE_MEMORY = 0.2
 
@@ -82,7 +82,7 @@ class LocalLadder:
         self.running = dict.fromkeys(range(len(bots)), START)
         self.benched: set[int] = set()
         self.most_seats = 1
-        """How many of a table's entries one bot has been, where there were too few bots."""
+        """The most places that one bot has taken at a table. It is above 1 only if there were too few bots."""
         self._forfeits_in_a_row: Counter[int] = Counter()
 
     def fit(self, start: Fit | None = None) -> Fit:
@@ -120,7 +120,7 @@ class LocalLadder:
             candidates = [Candidate(bot, bot, house=len(field) < self._entries) for bot in field]
             self.most_seats = max(self.most_seats, math.ceil(self._entries / len(field)))
             matchmaker.update(candidates, fitted := self.fit(fitted), by_strength=rules.rating != "score")
-            for number in range(start, min(start + max(_MIN_BATCH, len(field), start // _GROWTH), self.planned)):
+            for number in range(start, min(start + max(_MIN_BATCH, len(field), start // _BATCH_DIVISOR), self.planned)):
                 table = matchmaker.next_table(field)
                 assert table
                 spec = Spec(

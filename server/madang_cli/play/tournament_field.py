@@ -51,7 +51,7 @@ def load_bots(listed: Sequence[Listed], game: str) -> dict[str, LocalBot]:
             if not entry.in_folder:
                 raise
             note(f"{entry.label} is left out. {error}", "yellow")
-    namesakes = Counter(bot_name(bot) for _, bot in dict(loaded).items())
+    namesakes = Counter(bot_name(bot) for bot in dict(loaded).values())
     named: dict[str, LocalBot] = {}
     for entry, bot in loaded:
         name = first = bot_name(bot) if namesakes[bot_name(bot)] == 1 else entry.label.encode(errors="replace").decode()

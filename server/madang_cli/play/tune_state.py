@@ -23,7 +23,7 @@ _SECONDS_BETWEEN_SAVES = 20
 class _State:
     format: Literal["madang-tune/1"]
     question: dict[str, Any]
-    """All that must stay the same for the history to hold, by the words for it in a message."""
+    """The settings that must not change when a search resumes. The keys are their names in messages."""
     history: History
 
 

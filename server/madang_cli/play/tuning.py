@@ -16,7 +16,7 @@ from madang_arena.lab.trials import as_params, playing
 from madang_arena.lab.tuning import Play, Trial, Tuning
 from madang_cli.common.summary import print_seed
 from madang_cli.common.terminal import note, print_json, say, stoppable, typed
-from madang_cli.play.comparing import company, show_fault
+from madang_cli.play.comparing import describe_other_seats, show_fault
 from madang_cli.play.tune_state import StateFile
 from madang_games.chance import seed_from_text
 
@@ -27,7 +27,7 @@ def run_tuning(tuning: Tuning, pairing: Pairing, texts: Sequence[str], saved: St
     """`texts` are the bots of the pairing as they were typed."""
     setup, history, told = pairing.setup, tuning.history, False
     saved.save()  # A file that cannot be written should not come to light after an hour of play.
-    note(f"{texts[0]} plays {setup.game}{company(pairing, texts)}.")
+    note(f"{texts[0]} plays {setup.game}{describe_other_seats(pairing, texts)}.")
     for bounds in tuning.bounds:
         note(f"  {bounds.name}: {'whole' if bounds.whole else 'any'} numbers from {bounds.at(-1)} to {bounds.at(1)}")
     if history.deals:

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from madang_arena.lab.balance.leads import Course, Leads, leader
+from madang_arena.lab.balance.leads import LeadHistory, Leads, leader
 from madang_arena.lab.balance.skill import skill_of
 from madang_arena.lab.balance.variants import Variant
 from madang_arena.lab.intervals import Tally, differ
@@ -52,7 +52,7 @@ class Figures:
         return self._records if wanted else []
 
     def add(self, record: Record) -> None:
-        choices, course = self._follow(record)
+        choices, history = self._follow(record)
         shares = first_places(record)
         for share, wins, team in zip(self.shares, self.wins, self.variant.kind.teams, strict=True):
             share.add(shares[team])
@@ -61,28 +61,28 @@ class Figures:
         self.score.add(fmean(map(exact_score, record["seats"])))
         if choices:
             self.choices.add(fmean(choices))
-        if course:
-            self.by_score.add(course, shares)
-            self._scores_show_a_lead |= any(team is not None for _, team in course[:-1])
+        if history:
+            self.by_score.add(history, shares)
+            self._scores_show_a_lead |= any(team is not None for _, team in history[:-1])
         if len(self._records) < _MATCHES_FOR_CHANCES:
             self._records.append(record)
-        self.all_alike = self.all_alike and _plot(record) == _plot(self._records[0])
+        self.all_alike = self.all_alike and _moves_and_scores(record) == _moves_and_scores(self._records[0])
         self.length.add(len(record["decisions"]))
 
-    def _follow(self, record: Record) -> tuple[list[int], Course]:
+    def _follow(self, record: Record) -> tuple[list[int], LeadHistory]:
         """How many actions each turn offered, where they can be listed, and who led by the scores."""
         kind, scores = self.variant.kind, None
         choices: list[int] = []
-        course: Course = []
+        history: LeadHistory = []
         for match, step in replay(record):
             choices += [len(actions) for seat, actions in match.choices.items() if seat not in match.hints]
             if kind.has_rivals:
                 before, scores = scores, list(match.state.scores())
                 if scores != before or not step:
                     team = leader(kind.teams, final_values(match.game, kind, match.state))
-                    course.append((len(match.decisions), team))
-        return choices, course
+                    history.append((len(match.decisions), team))
+        return choices, history
 
 
-def _plot(record: Record) -> tuple[list[str], list[float]]:
+def _moves_and_scores(record: Record) -> tuple[list[str], list[float]]:
     return [decision["action"] for decision in record["decisions"]], list(map(exact_score, record["seats"]))

@@ -1,4 +1,4 @@
-"""Who leads in the course of a match: by the scores, or where those tell nothing, by the chances to win."""
+"""Who leads during a match: by the scores, or where those show no lead, by the chances to win."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,8 +10,8 @@ from madang_games.faults import blaming_game
 from madang_games.record import Record, teams_in
 from madang_games.winning_chances import MIN_PLAYOUTS, NoChancesError, winning_chances
 
-Course: TypeAlias = list[tuple[int, int | None]]
-"""In order, a number of decisions played and the team that leads alone from then on, if any. The last is the end."""
+LeadHistory: TypeAlias = list[tuple[int, int | None]]
+"""Pairs of a number of decisions played and the team that then leads alone, if any. The last is the match's end."""
 
 _EARLY_PART = 3
 """The early leader is the one that leads after a third of the decisions."""
@@ -28,12 +28,12 @@ class Leads:
     early_wins: Tally = field(default_factory=Tally)
     """The early leader's share of first place, in the matches that had one."""
 
-    def add(self, course: Course, shares: dict[int, float]) -> None:
+    def add(self, history: LeadHistory, shares: dict[int, float]) -> None:
         """`shares` are each team's share of first place."""
-        leaders = [leader for _, leader in course if leader is not None]
+        leaders = [leader for _, leader in history if leader is not None]
         self.changes.add(sum(one != other for one, other in pairwise(leaders)))
-        early = round(course[-1][0] / _EARLY_PART)
-        so_far = [leader for played, leader in course[:-1] if played <= early]
+        early = round(history[-1][0] / _EARLY_PART)
+        so_far = [leader for played, leader in history[:-1] if played <= early]
         if so_far and so_far[-1] is not None:
             self.early_wins.add(shares[so_far[-1]])
 
@@ -44,7 +44,7 @@ def leader(teams: Sequence[int], shares: Sequence[float]) -> int | None:
     return team if best - second >= _CLEAR_LEAD else None
 
 
-def course_by_chances(record: Record) -> Course | None:
+def lead_history_by_chances(record: Record) -> LeadHistory | None:
     """None if the match cannot be played out from samples."""
     try:
         with blaming_game():  # This runs in a worker, and an error loses its traceback on the way out.

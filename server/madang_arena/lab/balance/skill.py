@@ -12,7 +12,7 @@ from madang_games.record import Record, exact_score, result
 GAP = 2
 """Doublings between a search and its rivals. A gap of two shows in a quarter of the matches that a gap of one needs."""
 MAX_ELO = 500
-"""For one doubling. To win every match would be a gain without end."""
+"""A cap on the gain for one doubling, since winning every match would be an infinite gain."""
 
 
 class Skill(ABC):
@@ -38,7 +38,7 @@ class Skill(ABC):
 
     @abstractmethod
     def levels(self) -> dict[int, Interval]:
-        """What each level came to, by its playouts."""
+        """The result of each level, by its number of playouts."""
 
     @abstractmethod
     def gain(self) -> Interval | None:

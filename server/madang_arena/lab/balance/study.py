@@ -1,4 +1,4 @@
-"""Plays the matches that the figures need, in three stages. The variants take turns, so a stop leaves all alike."""
+"""Plays the matches that the figures need, in three stages. Variants take turns, so an early stop is fair."""
 
 import itertools
 import multiprocessing
@@ -12,7 +12,7 @@ from typing import TypeAlias
 from madang_arena import system
 from madang_arena.entrants import LocalBot, bot_name
 from madang_arena.lab.balance.figures import Figures
-from madang_arena.lab.balance.leads import course_by_chances
+from madang_arena.lab.balance.leads import lead_history_by_chances
 from madang_arena.lab.balance.variants import Variant
 from madang_arena.lab.broken_bots import BrokenBotError, fault_of
 from madang_arena.referee import Outcome
@@ -28,12 +28,12 @@ USUAL_MATCHES = 4000
 USUAL_SKILL_MATCHES = 200
 
 _SECONDS_FOR_A_VARIANT = 30
-_MOST_USUAL_SECONDS = 180
+_MAX_DEFAULT_SECONDS = 180
 _TIME_FOR_MATCHES = 0.35
 _TIME_FOR_CHANCES = 0.15
 _TIME_FOR_SKILL = 0.5
 _SECONDS_TO_WAIT = 0.2
-"""For a worker, at a time. On Windows, Ctrl-C does not end such a wait."""
+"""The longest single wait for a worker. On Windows, Ctrl-C does not end such a wait."""
 _NO_CLOCK = ClockRules(move_ms=3_600_000)
 """A search that the clock cuts short would not have its number of playouts."""
 
@@ -50,7 +50,7 @@ class Setup:
     seed: str
     jobs: int
     playouts: int
-    """The most that the search gets: a power of two. With 0, skill is not measured."""
+    """The highest number of playouts for the search: a power of two. With 0, skill is not measured."""
     matches: int | None = None
     """For each variant. With None it is the usual number, or as many as there is time for."""
     skill_matches: int | None = None
@@ -83,7 +83,7 @@ class Study:
     def __init__(self, setup: Setup, variants: Sequence[Variant]) -> None:
         self.setup = setup
         self.figures = [Figures(variant, self._can_sample(variant)) for variant in variants]
-        self._seconds = setup.seconds or min(_SECONDS_FOR_A_VARIANT * len(variants), _MOST_USUAL_SECONDS)
+        self._seconds = setup.seconds or min(_SECONDS_FOR_A_VARIANT * len(variants), _MAX_DEFAULT_SECONDS)
 
     def run(self, show: Show) -> None:
         """The figures hold what is known so far, whenever it stops."""
@@ -127,12 +127,12 @@ class Study:
         with system.ctrl_c_ignored():
             pool = multiprocessing.get_context("spawn").Pool(self._jobs(stage))
         with pool:
-            courses = pool.imap(course_by_chances, [record for _, record in wanted])
+            histories = pool.imap(lead_history_by_chances, [record for _, record in wanted])
             while stage.done < stage.total and not stage.is_out_of_time():
                 figures, record = wanted[stage.done]
                 with suppress(multiprocessing.TimeoutError):
-                    if course := courses.next(_SECONDS_TO_WAIT):
-                        figures.by_chances.add(course, first_places(record))
+                    if history := histories.next(_SECONDS_TO_WAIT):
+                        figures.by_chances.add(history, first_places(record))
                     stage.count_one()
 
     def _play_search(self, seconds: float, show: Show) -> None:

@@ -25,7 +25,7 @@ class Variant:
 def variants_of(
     game: Game, players: int, presets: Sequence[str], values: Mapping[str, Sequence[str]], say: Callable[[str], None]
 ) -> list[Variant]:
-    """Each preset with each mix of the options' values. Of several, one that the game refuses is left out."""
+    """Each preset with each mix of the options' values. A refused variant is left out, unless it is the only one."""
     choices: list[Sequence[str]] = [presets or [""], *values.values()]
     if (count := math.prod(map(len, choices))) > MAX_VARIANTS:
         raise UsageError(f"That makes {count:,} variants, and the limit is {MAX_VARIANTS}. Give fewer values.")
