@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, func, select
 
 from madang.errors import quoted
+from madang.words import listed
 from madang_games.record import score_text
 from madang_ladder.errors import NotFoundError
 from madang_ladder.site import Caller, Site, access
@@ -66,6 +67,8 @@ class MatchLine:
         stayed = [side for side in self.sides if not any(seat.forfeited for seat in side)]
         if not self.has_rivals:
             return f"A score of {score_text(side_score(stayed[0]))}" if stayed else "A forfeit"
+        if not stayed:
+            return "Nobody wins"
         winners = {side_names(side) for side in stayed if side[0].rank == 1}
         return with_verb(winners.pop(), "win") if len(winners) == 1 else "A shared first place"
 
@@ -79,7 +82,7 @@ def side_score(side: Iterable[SeatLine]) -> float:
 
 
 def with_verb(names: Sequence[str], verb: str) -> str:
-    return f"{' and '.join(names)} {verb}{'s' * (len(names) == 1)}"
+    return f"{listed(names)} {verb}{'s' * (len(names) == 1)}"
 
 
 class InPlay(NamedTuple):

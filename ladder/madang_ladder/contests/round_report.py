@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Integer, Row, cast, exists, func, select
 
-from madang.words import count
+from madang.words import count, listed
 from madang_games.record import score_text
 from madang_ladder.contests.match_lists import MatchLine, match_lines, side_names, side_score, with_verb
 from madang_ladder.errors import NotFoundError
@@ -145,7 +145,7 @@ def _upsets(db: Connection, round_id: int) -> list[tuple[MatchLine, str]]:
         ]
         gap, winners, losers = max(gaps, default=(0, (), ()))
         if gap >= _MIN_UPSET_ELO:
-            found.append((gap, line, f"{with_verb(winners, 'beat')} {' and '.join(losers)}, rated {round(gap)} higher"))
+            found.append((gap, line, f"{with_verb(winners, 'beat')} {listed(losers)}, rated {round(gap)} higher"))
     return [(line, text) for _, line, text in sorted(found, key=lambda upset: -upset[0])[:_LISTED]]
 
 
