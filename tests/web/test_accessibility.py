@@ -31,6 +31,8 @@ FILES = (".csv", ".json", ".html", ".zip", ".js", ".css")
 NOT_PAGES = {
     "/healthz",
     "/metrics",
+    "/sign-in/oidc",
+    "/sign-in/oidc/callback",
     "/matches/{id}/replay",
     "/matches/{id}/chances",
     "/matches/{id}/diaries",
@@ -54,11 +56,11 @@ class Tour:
 
     def __init__(self, past, page, monkeypatch):
         self.past, self.page, self.monkeypatch = past, page, monkeypatch
-        self.faults, self.paths, self.templates, self._rendered = [], set(), set(), None
+        self.faults, self.paths, self.templates = [], set(), set()
         render = PageRequest.render
 
         def remembering(request, template, /, *code, **values):
-            self._rendered = template
+            self.templates.add(template)
             return render(request, template, *code, **values)
 
         monkeypatch.setattr(PageRequest, "render", remembering)
@@ -77,7 +79,6 @@ class Tour:
     def check(self, shows):
         expect(self.page.locator(shows).first).to_be_visible()
         self.paths.add(unquote(urlsplit(self.page.url).path))
-        self.templates.add(self._rendered)
         faults = faults_at_both_widths(self.page)
         print(self.page.url, *faults, sep="\n")  # For a tour that breaks off.
         self.faults += faults
