@@ -60,7 +60,7 @@ def sum_of_means(parts: Sequence[tuple[float, Tally]]) -> Interval:
 
 
 def _students_quantile(freedom: float) -> float:
-    """SciPy takes a third of a second to import. For a long series, Fisher's expansion is right to four digits."""
+    """SciPy takes a third of a second to import. For a long series, Fisher's expansion is within 0.02%."""
     if freedom >= 100:
         z = NormalDist().inv_cdf(1 - ERROR / 2)
         return z + (z**3 + z) / (4 * freedom)
