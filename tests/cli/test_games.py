@@ -5,18 +5,14 @@ import json
 import pytest
 
 from madang_games import find_game
-from tests.support.commands import madang, refusal
+from tests.support.commands import madang, refusal, register_games
 from tests.support.folders import write_folder
 
 
 def package(folder, name, game_id, source):
     """Files as pip leaves them for a package that offers a game."""
-    files = {
-        f"{name}.py": source,
-        f"{name}-1.dist-info/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
-        f"{name}-1.dist-info/entry_points.txt": f"[madang.games]\n{game_id} = {name}:GAME\n",
-    }
-    return {"PYTHONPATH": str(write_folder(folder, files))}
+    register_games(folder, name, {game_id: f"{name}:GAME"})
+    return {"PYTHONPATH": str(write_folder(folder, {f"{name}.py": source}))}
 
 
 def test_a_game_is_shown_with_every_option_and_preset():

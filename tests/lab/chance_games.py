@@ -3,7 +3,7 @@
 import os
 
 from madang_games import Game, Number, State
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, register_games
 
 
 class Coins(State):
@@ -65,9 +65,6 @@ BROKEN = coins("broken", BadRedeal)
 
 def install_in(folder):
     """Offers these games to the commands. Returns their environment."""
-    info = folder / "coins-1.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Name: coins\nVersion: 1\n")
-    entries = [f"{name} = {__name__}:{name.upper()}" for name in ("coins", "pairs", "fewest", "broken")]
-    (info / "entry_points.txt").write_text("\n".join(["[madang.games]", *entries]))
+    names = ("coins", "pairs", "fewest", "broken")
+    register_games(folder, "coins", {name: f"{__name__}:{name.upper()}" for name in names})
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}

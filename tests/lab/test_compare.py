@@ -15,7 +15,7 @@ from madang_games.record import ClockRules
 from madang_house.luck import luck_model
 from tests.lab.bots import spy_bot, threshold_bot
 from tests.lab.tables import pairs, taker
-from tests.support.commands import MADANG, ROOT, is_gone, json_lines, madang, refusal, wait_for
+from tests.support.commands import MADANG, ROOT, is_gone, json_lines, madang, refusal, register_games, wait_for
 
 pytestmark = pytest.mark.long
 
@@ -46,10 +46,7 @@ def test_it_is_undecided_when_the_matches_run_out():
 
 
 def test_a_plug_in_game_is_compared_against_random_opponents(tmp_path):
-    info = tmp_path / "kuhn-1.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Name: kuhn\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[madang.games]\nkuhn-poker = kuhn_poker:GAME\n")
+    register_games(tmp_path, "kuhn", {"kuhn-poker": "kuhn_poker:GAME"})
     (tmp_path / "kuhn_poker.py").write_bytes((ROOT / "docs/examples/kuhn-poker/kuhn_poker.py").read_bytes())
     always_bets = spy_bot(tmp_path / "bets.py")
     flags = ("--game", "kuhn-poker", "--seed", 1, "--margin", 50, "--jobs", 1)

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import grpc
 
+from tests.support.commands import register_games
+
 SOURCE = Path(__file__).with_name("bad_game.py")
 
 
 def offer(folder):
     """The environment of a command that has the game."""
-    (info := folder / "bad-1.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Name: bad\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[madang.games]\nbad = bad_game:GAME\n")
+    register_games(folder, "bad", {"bad": "bad_game:GAME"})
     shutil.copy(SOURCE, folder)
     (folder / "first.js").write_text("// The view of the first rules.\n")
     return {"PYTHONPATH": str(folder)}

@@ -46,6 +46,14 @@ def write(path, source):
     return path
 
 
+def register_games(folder, package, games, version="1"):
+    """Writes the metadata that pip would leave for a package. `games` maps each game's id to `module:NAME`."""
+    (info := folder / f"{package.replace('-', '_')}-{version}.dist-info").mkdir(parents=True)
+    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {package}\nVersion: {version}\n")
+    entries = "".join(f"{game_id} = {target}\n" for game_id, target in games.items())
+    (info / "entry_points.txt").write_text(f"[madang.games]\n{entries}")
+
+
 def wait_for(condition, what="the condition", seconds=60):
     """The condition's first true result."""
     deadline = time.monotonic() + seconds

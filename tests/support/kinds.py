@@ -3,7 +3,7 @@
 import os
 
 from madang_games import Game, IllegalActionError, State
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, register_games
 
 
 class Pick(State):
@@ -112,9 +112,5 @@ SAY = game_of(Say, "say")
 
 def install_in(folder):
     """Offers the three games above to the commands. Returns their environment."""
-    info = folder / "kinds-1.dist-info"
-    info.mkdir()
-    (info / "METADATA").write_text("Name: kinds\nVersion: 1\n")
-    entries = [f"{name} = {__name__}:{name.upper()}" for name in ("sides", "together", "say")]
-    (info / "entry_points.txt").write_text("\n".join(["[madang.games]", *entries]))
+    register_games(folder, "kinds", {name: f"{__name__}:{name.upper()}" for name in ("sides", "together", "say")})
     return {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT)])}

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from uv import find_uv_bin
 
+from tests.support.commands import register_games
+
 
 def place_game(folder, game_id, source):
     """Returns the environment of a command that has the game."""
     module = game_id.replace("-", "_")
-    (info := folder / f"{module}-1.0.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text(f"Metadata-Version: 2.1\nName: {game_id}\nVersion: 1.0\n")
-    (info / "entry_points.txt").write_text(f"[madang.games]\n{game_id} = {module}:GAME\n")
+    register_games(folder, game_id, {game_id: f"{module}:GAME"}, "1.0")
     (folder / f"{module}.py").write_text(source, encoding="utf-8")
     return {"PYTHONPATH": str(folder)}
 

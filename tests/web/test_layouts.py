@@ -10,6 +10,7 @@ from madang_games.layout import Button, Card, Counter, Die, Grid, Panel, Piece, 
 from madang_games.replay import replay
 from madang_ladder.web.offline import render
 from madang_ladder.web.replay_frames import ReplayFrames
+from tests.support.commands import register_games
 from tests.support.examples import EXAMPLES, example_file
 from tests.support.raw_bot import RawBot
 from tests.support.site import Site
@@ -107,11 +108,9 @@ def test_a_step_whose_layout_raises_is_a_table_with_its_changes_highlighted(page
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("layouts")
-    (info := folder / "examples-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: examples\nVersion: 1\n")
     files = {game_id: example_file(game_id) for game_id in EXAMPLES}
-    lines = [f"{game_id} = {file.stem}:GAME" for game_id, file in files.items()]
-    (info / "entry_points.txt").write_text("\n".join(["[madang.games]", *lines, "typed = typed_game:GAME"]))
+    games = {game_id: f"{file.stem}:GAME" for game_id, file in files.items()}
+    register_games(folder, "examples", games | {"typed": "typed_game:GAME"})
     (folder / "typed_game.py").write_text(TYPED_GAME)
     for file in files.values():
         (folder / file.name).write_bytes(file.read_bytes())
