@@ -44,7 +44,8 @@ __all__ = ["ArchiveError", "Contents", "Limits", "Packed", "inspect", "pack", "u
 
 MB = 1024 * 1024
 _PACKED_HERE = b"madang"  # The comment of a zip whose top level is the bot's own, even if it holds a single folder.
-_MAX_PATH_BYTES, _MAX_NAME_BYTES = 1024, 255
+_MAX_PATH_BYTES = 1024
+_MAX_NAME_BYTES = 255
 _INDEX_BYTES_A_FILE = 1024
 _MAX_HOPS = 8
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800

@@ -10,6 +10,7 @@ from pathlib import Path
 from madang import manifest
 from madang.errors import MadangError, quoted
 from madang.manifest import Manifest
+from madang.words import first_few
 
 MAX_DEPTH = 40
 
@@ -125,7 +126,7 @@ def left_out_remark(names: list[str] | tuple[str, ...]) -> str:
     """What to tell the author, or nothing."""
     if not names:
         return ""
-    shown = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+    shown = first_few(names, 8)
     needed = next((name for name in names if not name.rpartition("/")[2].startswith(".")), None)
     return f"Left out {shown}." + (f' If the bot needs one, add to madang.toml: keep = ["{needed}"]' if needed else "")
 

@@ -23,7 +23,8 @@ from madang_ladder.store.lookup import Course
 from madang_ladder.store.packing import hash_secret
 from madang_ladder.store.schema import invitations, people, users
 
-DEFAULT_USES, MAX_USES = 1000, 10_000
+DEFAULT_USES = 1000
+MAX_USES = 10_000
 MAX_INVITATIONS = 1000
 """The limit for each course, and for the site itself. Closed invitations count too."""
 MAX_FULL_NAME = 100

@@ -47,7 +47,7 @@ class Comparison:
         return self._judge.standing
 
     def run(self, on_deal: Callable[[], None] = lambda: None) -> None:
-        """Raises `BrokenBotError`. After Ctrl-C, all that is public holds the result so far."""
+        """Raises `BrokenBotError`. After Ctrl-C, its attributes hold the result so far."""
         setup = self.setup
         with closing(play_series(setup.game, self.pairing.bots, self._plans(), setup.jobs)) as outcomes:
             for number in range(setup.max_matches // 2):
