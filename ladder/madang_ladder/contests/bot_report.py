@@ -151,7 +151,7 @@ def _own_seats(db: Connection, season_id: int, version_ids: Sequence[int]) -> Se
     return select(seats.c.match).where(own, counts.exists())
 
 
-def _as_played(db: Connection, own: Select[Any]) -> Sequence[Row[Any]]:
+def _as_played(db: Connection, own: Select[Any]) -> Sequence[Row[Any, int, int]]:
     """Each version's id, matches and wins, counted from the matches: `ratings` has none for a disqualified bot."""
     won = case((seats.c.rank == 1, seats.c.match))
     counts = func.count(distinct(seats.c.match)), func.count(distinct(won))
@@ -167,7 +167,7 @@ def _by_opponent(db: Connection, own: Select[Any], bot_id: int) -> list[Opponent
     query = query.add_columns(*(func.count(case((outcome, 1))) for outcome in outcomes))
     query = query.select_from(mine.join(seats, seats.c.match == mine.c.match).join(versions))
     rivals = query.where(counted, mine.c.side != TEAM, versions.c.bot_id != bot_id)
-    rows = db.execute(rivals.group_by(versions.c.bot_id)).all()
+    rows: Sequence[Sequence[int]] = db.execute(rivals.group_by(versions.c.bot_id)).all()
     named = lookup.versions_by_id(db, (row[0] for row in rows))
     found = [Opponent(named[key].bot, met, HeadToHead(*results)) for key, met, *results in rows]
     return sorted(found, key=lambda one: (one.results.score, -one.matches, one.bot))

@@ -118,8 +118,16 @@ def match_lines(db: Connection, numbers: Iterable[int]) -> list[MatchLine]:
     rows = db.execute(heads.select_from(matches.join(seasons).join(ladders)).where(matches.c.number.in_(wanted))).all()
     played_in = {key: lookup.season_by_id(db, key) for key in {row.season_id for row in rows}}
     lines = {
-        number: MatchLine(number, match_id, ladder, played_in[season_id], status, at, _ranked_by_side(by_match[number]))
-        for number, match_id, season_id, status, at, ladder in rows
+        row.number: MatchLine(
+            row.number,
+            row.id,
+            row.name,
+            played_in[row.season_id],
+            row.status,
+            row.finished_at,
+            _ranked_by_side(by_match[row.number]),
+        )
+        for row in rows
     }
     return [lines[number] for number in wanted]
 
