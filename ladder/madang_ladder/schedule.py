@@ -142,7 +142,7 @@ def _offset(time: datetime) -> str:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class TimeEstimate:
     """In seconds."""
 
     typical: float
@@ -161,7 +161,7 @@ def estimate(
     bank_ms: int,
     startup_ms: int,
     match_seconds: float | None = None,
-) -> Estimate:
+) -> TimeEstimate:
     """How long matches take, `parallel` at a time, each with about `turns` turns over all its seats.
 
     The typical time goes by `match_seconds`, the measured mean, if there is one. The worst is if every bot uses
@@ -171,7 +171,7 @@ def estimate(
     if match_seconds is None:
         match_seconds = min(_TYPICAL_START_SECONDS + turns * _TYPICAL_TURN_SECONDS, longest)
     waves = math.ceil(matches / max(parallel, 1))
-    return Estimate(waves * match_seconds, waves * max(longest, match_seconds))
+    return TimeEstimate(waves * match_seconds, waves * max(longest, match_seconds))
 
 
 def show_duration(seconds: float) -> str:

@@ -30,7 +30,7 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-class Reading(NamedTuple):
+class TableReading(NamedTuple):
     rows: list[Row]
     """Those that are not empty."""
     fault: UsageError | None
@@ -59,7 +59,7 @@ def is_workbook(data: bytes) -> bool:
     return data.startswith((_XLS, _XLSX))
 
 
-def readings(data: bytes, filename: str, encoding: str | None = None) -> list[Reading]:
+def readings(data: bytes, filename: str, encoding: str | None = None) -> list[TableReading]:
     """The tables that the file may hold: a workbook's visible sheets, or the text split at each usual delimiter."""
     if data.startswith(_XLS):
         raise UsageError(f"{filename} is an old .xls file, or has a password. Save it as .xlsx or CSV, without one.")
@@ -69,7 +69,7 @@ def readings(data: bytes, filename: str, encoding: str | None = None) -> list[Re
     return [_read(_split(text, delimiter, filename), filename) for delimiter in _DELIMITERS]
 
 
-def _read(rows: Iterable[Row], filename: str) -> Reading:
+def _read(rows: Iterable[Row], filename: str) -> TableReading:
     kept: list[Row] = []
     try:
         for row in rows:
@@ -78,8 +78,8 @@ def _read(rows: Iterable[Row], filename: str) -> Reading:
                     raise UsageError(f"{filename} has more than {MAX_ROWS:,} rows. Split it up.")
                 kept.append(row)
     except UsageError as fault:
-        return Reading(kept, fault)
-    return Reading(kept, None)
+        return TableReading(kept, fault)
+    return TableReading(kept, None)
 
 
 def _split(text: str, delimiter: str, filename: str) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from madang_kits.shapes import Shape
 
 
-class Field(NamedTuple):
+class DeclaredField(NamedTuple):
     key: str
     name: str
     type: str
@@ -17,7 +17,7 @@ class Field(NamedTuple):
 
 class Struct(NamedTuple):
     name: str
-    fields: list[Field]
+    fields: list[DeclaredField]
 
 
 @dataclass(frozen=True)
@@ -95,12 +95,12 @@ def declare(observation: Shape, types: Types) -> list[Struct]:
         return types.optional.format(text) if shape.optional and shape.kind != "any" else text
 
     def add_struct(shape: Shape, name: str) -> str:
-        fields: list[Field] = []
+        fields: list[DeclaredField] = []
         for key, inner in shape.fields.items():
             taken = [*types.reserved.split(), *(field.name for field in fields)]
             # The endings keep these names apart from those of the kit and of the language.
             written = type_of(inner, f"{_pascal(key)}Info")
-            fields.append(Field(key, _unused(types.field_name(key), taken), written, inner))
+            fields.append(DeclaredField(key, _unused(types.field_name(key), taken), written, inner))
         structs.append(Struct(_unused(name, [struct.name for struct in structs]), fields))
         return structs[-1].name
 

@@ -26,7 +26,7 @@ _MAX_SHOWN = 40
 
 
 @dataclass(frozen=True)
-class Sample:
+class GameSample:
     players: int
     """The fewest that the game allows, which is the table of `turn`."""
     turn: Message
@@ -54,7 +54,7 @@ class Sample:
 
 
 @lru_cache(64)
-def sample_of(game_id: str) -> Sample:
+def sample_of(game_id: str) -> GameSample:
     """The same on every run. Raises `MadangError` if the game fails or asks no bot anything."""
     game = find_game(game_id)
     with blaming_game():
@@ -66,7 +66,7 @@ def sample_of(game_id: str) -> Sample:
     shown = next((turn for turn in [*reversed(early), *played[0]] if "action_hint" in turn), early[-1])
     turns = [shown, *(turn for some in played for turn in some)]
     shape = shape_of([turn[game.proto_field] for turn in turns])
-    return Sample(setups[0][0], shown, shape, any("action_hint" in turn for turn in turns))
+    return GameSample(setups[0][0], shown, shape, any("action_hint" in turn for turn in turns))
 
 
 def _setups(game: Game) -> Iterator[tuple[int, Options]]:

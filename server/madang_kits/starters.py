@@ -12,7 +12,7 @@ from madang_games.registry import EXAMPLE_GAME
 from madang_house import default_opponent
 from madang_kits import declarations
 from madang_kits.folders import Files, fill_in, fill_in_folder
-from madang_kits.samples import Sample, sample_of
+from madang_kits.samples import GameSample, sample_of
 
 LLM = "llm"
 LLM_CLOCK = "--move-ms 30000"
@@ -64,7 +64,7 @@ def match_command(game: Game, bot: str, flags: str = "-n 20") -> str:
     return " ".join(["madang match", game.id, bot, *opponents, flags])
 
 
-def _field_to_note(sample: Sample) -> str | None:
+def _field_to_note(sample: GameSample) -> str | None:
     """The starter shows how to read the observation by putting one field, or its length, in its note."""
     fields = sample.shape.fields
     keys = (key for kind in ("whole", "list", "text") for key in fields if fields[key].kind == kind)

@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import ndtri
 
-from madang_arena.lab.judge import Reading, Standing, read
+from madang_arena.lab.judge import EloStanding, Reading, read
 from madang_arena.lab.playout_luck import PlayoutLuck
 from madang_arena.lab.playout_terms import PlayoutTerms
 from madang_arena.lab.sequential import Sample
@@ -100,7 +100,7 @@ def report(name, new, old, luck, apart, runs):
     varying = luck[:, luck.any(axis=0)]
     drift = np.abs(varying.mean(axis=0) / varying.std(axis=0)).max() * math.sqrt(len(new))
     luck = luck - luck.mean(axis=0)  # Its true mean, which a finite recording only comes near.
-    separate = Standing(MARGIN, ERROR, Sample(len(new)), (new + old).sum())
+    separate = EloStanding(MARGIN, ERROR, Sample(len(new)), (new + old).sum())
     level = replace(separate, direct=direct)
     elo = level.elo_of(gap)
     print(

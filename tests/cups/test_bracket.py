@@ -8,7 +8,7 @@ import pytest
 
 from madang_ladder.matchmaking import Lineups
 from madang_ladder.matchmaking.bracket import single_elimination
-from madang_ladder.matchmaking.knockout import Rules, winner, work_out
+from madang_ladder.matchmaking.knockout import CupRules, winner, work_out
 from madang_ladder.matchmaking.series import FILLER, Played, deciding_match, judge, seating, series_length
 from tests.support.commands import ROOT
 from tests.support.cup_simulation import FORMATS, play_out, strongest_wins
@@ -31,7 +31,9 @@ def series_of(*winners, matches=4, **more):
 def test_every_cup_of_2_to_64_entries_ends_with_one_winner(size):
     luck = random.Random(size)
     for entries in range(2, 65):
-        rounds = play_out(Rules(entries, Lineups([size]), matches=1), lambda seeds: luck.choices((1, 2), k=len(seeds)))
+        rounds = play_out(
+            CupRules(entries, Lineups([size]), matches=1), lambda seeds: luck.choices((1, 2), k=len(seeds))
+        )
         still_in = list(range(1, entries + 1))
         for one in rounds:
             assert sorted(seed for table in one.tables for seed in table.seeds) == sorted(still_in)
@@ -48,7 +50,7 @@ def test_every_cup_of_2_to_64_entries_ends_with_one_winner(size):
 @pytest.mark.parametrize("size", range(2, 7))
 def test_the_top_seeds_meet_in_the_final_if_the_higher_seed_always_wins(size):
     for entries in (2, 5, 7, 11, 20, 33):
-        final = play_out(Rules(entries, Lineups([size]), matches=1), by_seed)[-1].tables[0]
+        final = play_out(CupRules(entries, Lineups([size]), matches=1), by_seed)[-1].tables[0]
         assert list(final.order) == list(range(1, min(size, entries) + 1)), entries
 
 
@@ -66,7 +68,7 @@ def test_the_draws_are_the_usual_ones():
 def test_in_double_elimination_all_but_the_winner_lose_twice():
     luck, finals = random.Random(0), Counter()
     for entries in range(2, 65):
-        rounds = play_out(Rules(entries, TWO, double=True, matches=1), lambda seeds: luck.sample((1, 2), 2))
+        rounds = play_out(CupRules(entries, TWO, double=True, matches=1), lambda seeds: luck.sample((1, 2), 2))
         losses = Counter()
         for one in rounds:
             seated = [seed for table in one.tables for seed in table.seeds]
@@ -120,8 +122,8 @@ def test_only_a_tie_across_the_cut_makes_a_series_longer():
 def test_a_disqualified_entry_is_last_whatever_its_points():
     walkover = series_of(1, 1, 1, disqualified={1})
     assert (walkover.order, walkover.decided_by, walkover.due) == ([2, 1], "disqualification", ())
-    assert winner(play_out(Rules(8, Lineups([4]), matches=1, out_from={1: 2}), by_seed)) == 2
-    assert winner(work_out(Rules(2, TWO, double=True, out_from={1: 1}), {})) == 2
+    assert winner(play_out(CupRules(8, Lineups([4]), matches=1, out_from={1: 2}), by_seed)) == 2
+    assert winner(work_out(CupRules(2, TWO, double=True, out_from={1: 1}), {})) == 2
 
 
 @pytest.mark.long

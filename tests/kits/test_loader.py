@@ -11,7 +11,7 @@ import pytest
 from madang import archive
 from madang.errors import MadangError, UsageError
 from madang_arena.languages import OFFLINE_ENV
-from madang_arena.programs import OUTPUT, Recipe, commands, detect, load, mend
+from madang_arena.programs import OUTPUT, Recipe, commands, detect, load, repair
 from tests.support.folders import write_folder, write_zip
 from tests.support.toolchains import require
 
@@ -110,7 +110,7 @@ def run_as_uploaded(bot, scratch):
     """The server's steps, with the folder moved between build and run."""
     archive.pack(bot, scratch / "upload.zip")
     archive.unpack(scratch / "upload.zip", build := scratch / "build")
-    mend(build)
+    repair(build)
     recipe = Recipe.from_json(detect(build).to_json())
     (build / OUTPUT).mkdir()
     for step in recipe.build:

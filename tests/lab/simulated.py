@@ -7,7 +7,7 @@ from contextlib import nullcontext
 import numpy as np
 
 from madang_arena.lab.bounds import read_bounds
-from madang_arena.lab.tuning import History, Result, Tuning
+from madang_arena.lab.tuning import TrialResult, Tuning, TuningHistory
 from madang_games.no_thanks.rules import CARDS
 from tests.support.commands import ROOT
 
@@ -29,7 +29,7 @@ def elo(result):
 
 
 def tuned(bounds, play, max_matches, seed):
-    tuning = Tuning(bounds, {}, History(str(seed)), max_matches, 0.05)
+    tuning = Tuning(bounds, {}, TuningHistory(str(seed)), max_matches, 0.05)
     tuning.run(lambda: nullcontext(play), lambda: None)
     return tuning
 
@@ -63,7 +63,9 @@ class Simulation:
             dealt = decks(chance, len(trials))
             ones = self.results(dealt, [list(trial.one.values()) for trial in trials])
             others = self.results(dealt, [list(trial.other.values()) or POOR_START for trial in trials])
-            return [Result(one, other, one != other) for one, other in zip(ones.tolist(), others.tolist(), strict=True)]
+            return [
+                TrialResult(one, other, one != other) for one, other in zip(ones.tolist(), others.tolist(), strict=True)
+            ]
 
         return play
 
@@ -71,4 +73,6 @@ class Simulation:
 def ignoring_its_parameters(seed):
     """The hardest such bot: it has dice of its own, so its moves and results differ even on the same deal."""
     chance = np.random.default_rng(seed)
-    return lambda trials: [Result(*both, True) for both in (chance.integers(4, size=(len(trials), 2)) / 3).tolist()]
+    return lambda trials: [
+        TrialResult(*both, True) for both in (chance.integers(4, size=(len(trials), 2)) / 3).tolist()
+    ]

@@ -11,7 +11,7 @@ import pytest
 
 from madang.errors import MadangError
 from madang_arena.lab import playout_terms
-from madang_arena.lab.judge import Pair, Standing
+from madang_arena.lab.judge import EloStanding, Pair
 from madang_arena.lab.playout_luck import TRIAL_DEALS, PlayoutLuck
 from madang_arena.lab.playout_terms import PlayoutTerms
 from madang_arena.lab.sequential import Sample
@@ -106,7 +106,7 @@ def test_elo_at_the_same_table_is_on_the_ladders_scale(players, opponents_elo):
         return np.mean([1 / (1 + 10 ** ((rival - own) / 400)) for rival in [other] + [opponents_elo] * (players - 2)])
 
     new, old = expected(40, -40), expected(-40, 40)
-    standing = Standing(20, 0.05, Sample(10**6), results=(new + old) * 10**6, direct=1 / (players - 1))
+    standing = EloStanding(20, 0.05, Sample(10**6), results=(new + old) * 10**6, direct=1 / (players - 1))
     assert standing.elo_of(new - old) == pytest.approx(80, rel=1e-3)
     assert standing.elo_of(5) > 1000
 

@@ -6,14 +6,14 @@ import random
 import pytest
 
 from madang_arena.lab.balance.skill import MAX_ELO, skill_of
-from madang_arena.lab.intervals import Tally, differ
+from madang_arena.lab.intervals import RunningMean, differ
 from madang_games.kind import Kind
 
 RUNS = 600
 
 
 def tally(values):
-    found = Tally()
+    found = RunningMean()
     for value in values:
         found.add(value)
     return found
@@ -41,7 +41,7 @@ def test_means_of_few_or_of_skewed_results(count, shape):
 
 def test_results_that_are_all_alike_do_not_pass_for_certainty():
     assert tally([1] * 5).as_share().low < 0.6 and tally([0.5] * 5).as_share().high > 0.6
-    assert (Tally().as_share(), tally([3]).as_mean()) == (None, None)
+    assert (RunningMean().as_share(), tally([3]).as_mean()) == (None, None)
 
 
 @pytest.mark.parametrize("seats", [2, 5])

@@ -5,7 +5,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from madang_arena.lab.judge import Reading, Standing, read, seating
+from madang_arena.lab.judge import EloStanding, Reading, read, seating
 from madang_arena.lab.luck import Weights
 from madang_arena.lab.sequential import Sample, SequentialTest, _reached
 from madang_games import Chance, find_game
@@ -91,7 +91,7 @@ def test_in_the_long_run_the_chance_of_a_bound_is_that_of_the_gamblers_ruin(drif
 
 
 def test_elo_is_on_the_ladders_scale():
-    standing = Standing(20, 0.05, Sample(10**6), results=(0.5 + 0.75) * 10**6)
+    standing = EloStanding(20, 0.05, Sample(10**6), results=(0.5 + 0.75) * 10**6)
     assert standing.elo_of(0.25) == pytest.approx(400 * np.log10(3), rel=1e-4)
     assert standing.elo_of(standing.gain_of(20)) == pytest.approx(20)
     record = {"seats": [{"rank": rank} for rank in (2, 1, 2, 4)]}

@@ -161,7 +161,7 @@ def test_ctrl_c_gives_the_standings_so_far(here):
 @pytest.mark.long
 def test_short_memory_restarts_the_bots_and_changes_no_result(monkeypatch):
     options = find_game("no-thanks").resolve(2, {"removed": "32"})
-    rules = local_ladder.Rules(
+    rules = local_ladder.TournamentRules(
         game="no-thanks", players=2, options=options, clock=ClockRules(60_000), by_score=False, copies=False, seed=""
     )
     real, series, found = local_ladder.play_series, [], []

@@ -8,7 +8,7 @@ from scipy.stats import binom
 
 from madang.errors import UsageError
 from madang_arena.lab.bounds import read_bounds
-from madang_arena.lab.tuning import History, Result, Tuning
+from madang_arena.lab.tuning import TrialResult, Tuning, TuningHistory
 from madang_games.chance import Chance, seed_from_text
 from madang_games.no_thanks.rules import CARDS
 from tests.lab.simulated import BOUNDS, POOR_START, RIVAL, Simulation, decks, elo, ignoring_its_parameters, tuned
@@ -75,11 +75,11 @@ class Hill:
         for trial in trials:
             self.trials.append(trial)
             one, other = (trial.seed[0] / 256 - abs(each.get("x", 0) - 7) for each in (trial.one, trial.other))
-            yield Result(one, other, one != other)
+            yield TrialResult(one, other, one != other)
 
 
 def test_a_search_that_is_stopped_and_resumed_ends_as_one_that_is_not():
-    bounds, hill, history, stages = read_bounds(["x=0:10", "unread=1:9"]), Hill(), History("1"), []
+    bounds, hill, history, stages = read_bounds(["x=0:10", "unread=1:9"]), Hill(), TuningHistory("1"), []
     whole = tuned(bounds, unbroken := Hill(), 400, 1)
     for stop in 5, 60, 175, None:
 

@@ -17,7 +17,7 @@ from madang import archive, manifest
 from madang.errors import MadangError
 from madang.v1 import ladder_pb2, submissions_pb2
 from madang.v1.arena_pb2 import PlayRequest
-from madang_arena.programs import detect, mend
+from madang_arena.programs import detect, repair
 from madang_cli.common.record_files import read_records
 from madang_games.replay import verify
 from madang_ladder.contests.config_file import parse_config
@@ -116,7 +116,7 @@ def test_archives(tally, tmp_path):
         with tally.trying():
             archive.inspect(upload)
             archive.unpack(upload, folder, archive.Limits(unpacked=1 << 20))
-            mend(folder)
+            repair(folder)
             detect(folder)
         shutil.rmtree(folder)
         assert {path.name for path in tmp_path.rglob("*")} == {"inner", "upload.zip"}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from math import log
 
 from madang_ladder.matchmaking import Lineups
-from madang_ladder.matchmaking.knockout import Rules, due_matches, winner, work_out
+from madang_ladder.matchmaking.knockout import CupRules, due_matches, winner, work_out
 from madang_ladder.matchmaking.series import Played, seating
 
 ENTRIES = 16
@@ -34,7 +34,7 @@ def play_out(rules, ranks_of):
 def strongest_wins(size, double, matches, cups, seed=0):
     """The share of cups. The bots are `GAP_ELO` apart and seeded at random, and a filler is weaker than all."""
     luck, wins = random.Random(seed), 0
-    rules = Rules(ENTRIES, Lineups([size]), double, matches)
+    rules = CupRules(ENTRIES, Lineups([size]), double, matches)
     for _ in range(cups):
         places = [ENTRIES, *luck.sample(range(ENTRIES), ENTRIES)]
         # Bots finish in the order of random times. Of any two, the stronger is first as often as Elo says.

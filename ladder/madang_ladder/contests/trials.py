@@ -15,16 +15,18 @@ from madang_ladder.store.lookup import Ladder, Version
 from madang_ladder.store.schema import versions
 
 
-class Trial(NamedTuple):
+class UploadTrial(NamedTuple):
     game: str
     players: int
     options: dict[str, str]
     clock: ClockRules
 
 
-def trial_of(settings: LadderSettings) -> Trial:
+def trial_of(settings: LadderSettings) -> UploadTrial:
     """Raises `MadangError` if the game is not installed, or fails."""
-    return Trial(settings.game, settings.min_players, settings.resolved_options(settings.min_players), settings.clock)
+    return UploadTrial(
+        settings.game, settings.min_players, settings.resolved_options(settings.min_players), settings.clock
+    )
 
 
 def checked_for(db: Connection, bot_id: int, ladder: Ladder) -> ColumnElement[bool]:

@@ -24,7 +24,7 @@ Results = Mapping[TableKey, Mapping[int, Played]]
 
 
 @dataclass(frozen=True)
-class Rules:
+class CupRules:
     entries: int
     lineups: Lineups
     double: bool = False
@@ -65,7 +65,7 @@ class RoundState:
         return all(table.order for table in self.tables)
 
 
-def work_out(rules: Rules, results: Results, last_round: int | None = None) -> list[RoundState]:
+def work_out(rules: CupRules, results: Results, last_round: int | None = None) -> list[RoundState]:
     """With `last_round`, as the cup stood when that round was over and no later one had begun."""
     rounds: list[RoundState] = []
 

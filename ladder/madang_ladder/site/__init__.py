@@ -8,7 +8,7 @@ from sqlalchemy import Connection, insert, select
 from madang_ladder.dispatch.dispatcher import Dispatcher
 from madang_ladder.dispatch.live import Live
 from madang_ladder.site.caller import Caller
-from madang_ladder.site.metrics import Metrics
+from madang_ladder.site.metrics import SiteMetrics
 from madang_ladder.site.rate_limits import RateLimits
 from madang_ladder.site.settings import SiteSettings
 from madang_ladder.standings.refits import Standings
@@ -30,7 +30,7 @@ class Site:
         self.dispatcher = Dispatcher(database, self.standings, self.now)
         self.standings.on_refit = self.dispatcher.wake
         self.live = Live(self.dispatcher)
-        self.metrics = Metrics(database, self.dispatcher)
+        self.metrics = SiteMetrics(database, self.dispatcher)
         rates = settings.requests_a_minute, settings.failed_sign_ins_a_minute
         self.rate_limits = RateLimits(database, *rates, on_refusal=self.metrics.refusals.inc)
         self.on_upload: Callable[[], object] = lambda: None

@@ -20,7 +20,7 @@ _STALE_SECONDS = 30
 _MOVE_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 
 
-class Metrics:
+class SiteMetrics:
     def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
         self._database = database
         self._lock = threading.Lock()

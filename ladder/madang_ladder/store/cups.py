@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, Row, delete, insert, select, update
 
-from madang_ladder.matchmaking.knockout import RoundState, Rules, TableKey, next_round_of, winner, work_out
+from madang_ladder.matchmaking.knockout import CupRules, RoundState, TableKey, next_round_of, winner, work_out
 from madang_ladder.matchmaking.lineups import Lineups
 from madang_ladder.matchmaking.series import FILLER, Played
 from madang_ladder.store import lookup
@@ -27,7 +27,7 @@ class Cup:
     name: str
     ladder_id: int
     season_id: int
-    rules: Rules
+    rules: CupRules
     entries: Sequence[Version]
     """The first seed first."""
     filler: Version
@@ -61,7 +61,7 @@ def load(db: Connection, *which: ColumnElement[bool]) -> list[Cup]:
         found.append(
             Cup(
                 **{name: getattr(row, name) for name in ("id", "name", "ladder_id", "season_id", "private", "state")},
-                rules=Rules(len(entered), lineups, row.double, row.matches, out_from),
+                rules=CupRules(len(entered), lineups, row.double, row.matches, out_from),
                 entries=[versions[entry.version_id] for entry in entered],
                 filler=versions[row.filler_id],
                 revealed=row.revealed,

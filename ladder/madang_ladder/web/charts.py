@@ -43,33 +43,33 @@ def round_step(least: float) -> float:
     return next(factor * power for factor in (1, 2, 5, 10) if factor * power >= least)
 
 
-class Point(NamedTuple):
+class ChartPoint(NamedTuple):
     at: float
     value: float
     low: float
     high: float
 
 
-def line_of(history: Sequence[Any], rating: str = "fitted") -> list[Point]:
+def line_of(history: Sequence[Any], rating: str = "fitted") -> list[ChartPoint]:
     """From rows of `results.rating_history`: no more points than a chart can show, and always the last."""
     history = [row for row in history if rating != "score" or row.score is not None]
     shown = [*history[: -1 : len(history) // _MAX_POINTS + 1], *history[-1:]]
-    return [Point(row.at, *(getattr(row, column) for column in _COLUMNS[rating])) for row in shown]
+    return [ChartPoint(row.at, *(getattr(row, column) for column in _COLUMNS[rating])) for row in shown]
 
 
 @dataclass(frozen=True)
-class History:
+class HistoryChart:
     """Ratings over time, a line for each name."""
 
-    lines: Mapping[str, Sequence[Point]]
+    lines: Mapping[str, Sequence[ChartPoint]]
     with_band: bool
     times: Scale
     ratings: Scale
 
     @classmethod
     def of(
-        cls, lines: Mapping[str, Sequence[Point]], with_band: bool = False, rating: str = "fitted"
-    ) -> "History | None":
+        cls, lines: Mapping[str, Sequence[ChartPoint]], with_band: bool = False, rating: str = "fitted"
+    ) -> "HistoryChart | None":
         """None until there are two moments to draw between."""
         lines = {name: line for name, line in lines.items() if line}
         points = [point for line in lines.values() for point in line]
@@ -82,10 +82,10 @@ class History:
     def y(self, rating: float) -> float:
         return round(100 - self.ratings.at(rating), 2)
 
-    def path(self, line: Sequence[Point]) -> str:
+    def path(self, line: Sequence[ChartPoint]) -> str:
         return self._points((point.at, point.value) for point in line)
 
-    def band(self, line: Sequence[Point]) -> str:
+    def band(self, line: Sequence[ChartPoint]) -> str:
         return self._points([*((p.at, p.high) for p in line), *((p.at, p.low) for p in reversed(line))])
 
     def _points(self, pairs: Iterable[tuple[float, float]]) -> str:

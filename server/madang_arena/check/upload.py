@@ -67,7 +67,7 @@ class Server:
 
 
 @dataclass(frozen=True)
-class Upload:
+class PackedBot:
     server: Server
     zipped: Path
     sha256: str
@@ -75,7 +75,7 @@ class Upload:
     """The zip, unpacked. It is thrown away with whatever the bot writes there."""
 
 
-def pack_for(server: Server, source: Path, scratch: Path, say: Say) -> Upload:
+def pack_for(server: Server, source: Path, scratch: Path, say: Say) -> PackedBot:
     """Packs the bot as `madang submit` does.
 
     If that zip cannot run on this machine, it is made again with libraries that can.
@@ -87,11 +87,11 @@ def pack_for(server: Server, source: Path, scratch: Path, say: Say) -> Upload:
     if not target.runs_here or target.libraries.keys() != here.libraries.keys():
         packed = programs.pack(source, zipped, here, server.archive_limits, lambda text: None)
     archive.unpack(zipped, folder, server.archive_limits)
-    programs.mend(folder)
-    return Upload(server, zipped, packed.sha256, folder)
+    programs.repair(folder)
+    return PackedBot(server, zipped, packed.sha256, folder)
 
 
-def problems_of(upload: Upload) -> list[Finding]:
+def problems_of(upload: PackedBot) -> list[Finding]:
     """What this machine can run, and the server cannot."""
     words = upload.server.words
     if "python" not in words:  # The server has not said what it has.
@@ -104,7 +104,7 @@ def problems_of(upload: Upload) -> list[Finding]:
     return []
 
 
-def warnings_of(upload: Upload) -> list[Finding]:
+def warnings_of(upload: PackedBot) -> list[Finding]:
     warnings = []
     if missing := sorted(set(upload.server.libraries) - set(upload.server.installed_here())):
         what = f"The server has {', '.join(missing)}, which this machine lacks."
@@ -130,7 +130,7 @@ class _SandboxedEntrant(Entrant):
 
 
 @asynccontextmanager
-async def running(upload: Upload, params: Params, say: Say) -> AsyncIterator[Entrant]:
+async def running(upload: PackedBot, params: Params, say: Say) -> AsyncIterator[Entrant]:
     """The bot, built. Raises `BuildError` if it does not build in the sandbox."""
 
     async def fetch(sha256: str) -> AsyncIterator[bytes]:
@@ -154,7 +154,7 @@ async def running(upload: Upload, params: Params, say: Say) -> AsyncIterator[Ent
         await hosting.close()
 
 
-def _without_sandbox(upload: Upload, settings: HostingSettings, params: Params, say: Say) -> Entrant:
+def _without_sandbox(upload: PackedBot, settings: HostingSettings, params: Params, say: Say) -> Entrant:
     program = programs.load(str(upload.folder), say, fetch=False)
     modules = ",".join(name.partition(".")[0] for name in find_packages(settings.libraries).entries)
     env = {"PYTHONPATH": "", **program.env, LIBRARIES_VARIABLE: modules}

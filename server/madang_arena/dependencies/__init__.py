@@ -12,7 +12,7 @@ from madang_arena.dependencies.target import Target
 __all__ = ["FETCHERS", "Fetcher", "Target", "Workshop", "cure_for"]
 
 FETCHERS: tuple[Fetcher, ...] = (
-    *(python.Wheels(), npm.Compiler(), npm.Packages(), go.Modules(), cargo.Crates()),
+    *(python.Wheels(), npm.Compiler(), npm.NpmPackages(), go.Modules(), cargo.Crates()),
     *(java.Maven(), java.Gradle()),
 )
 

@@ -24,7 +24,7 @@ _BUNDLE = re.compile(r"(.*/)\.([^/]+\.[cm]?ts)\.([cm]js)")
 _PROCESSORS = {"x86_64": "x64", "aarch64": "arm64"}
 
 
-class Packages(Fetcher):
+class NpmPackages(Fetcher):
     language, listed_in, outputs = ("javascript", "typescript"), "package.json", ("node_modules/",)
     missing_pattern = r"Cannot find (?:module|package) '([@\w][^'\n]{0,200})'"
     other_cure = "Or run npm install, and zip the folder with its node_modules."
@@ -62,7 +62,7 @@ class Packages(Fetcher):
 
 
 class Compiler(Fetcher):
-    language, listed_in, outputs = Packages.language, "package.json", ("",)
+    language, listed_in, outputs = NpmPackages.language, "package.json", ("",)
 
     def lacking(self, project: Project, recipe: Recipe, target: Target) -> list[str]:
         """What an earlier `npm run build` left may be out of date, so it is built again."""

@@ -30,7 +30,7 @@ def reserved_cores(count: int, shared: Path) -> Iterator[list[int]]:
         yield sorted([*free, *(core for core in every if core not in free)][:count])
 
 
-class Claim:
+class CoreClaim:
     """A place in the queue for a core, and then the core."""
 
     def __init__(self, granted: Callable[[int], None]) -> None:
@@ -41,11 +41,11 @@ class Claim:
 class Cores:
     def __init__(self, numbers: Sequence[int]) -> None:
         self._free = list(numbers)
-        self._waiting: deque[Claim] = deque()
+        self._waiting: deque[CoreClaim] = deque()
 
-    def claim(self, granted: Callable[[int], None], prefer: int | None = None) -> Claim:
+    def claim(self, granted: Callable[[int], None], prefer: int | None = None) -> CoreClaim:
         """Calls `granted` with a core, at once if one is free. Every claim must be released."""
-        claim = Claim(granted)
+        claim = CoreClaim(granted)
         if self._free:
             claim.core = prefer if prefer in self._free else self._free[0]
             self._free.remove(claim.core)
@@ -54,7 +54,7 @@ class Cores:
             self._waiting.append(claim)
         return claim
 
-    def release(self, claim: Claim) -> None:
+    def release(self, claim: CoreClaim) -> None:
         core, claim.core = claim.core, None
         if core is None:
             self._waiting.remove(claim)
@@ -75,6 +75,6 @@ class Cores:
             self.release(claim)
 
 
-def _grant(claim: Claim) -> None:
+def _grant(claim: CoreClaim) -> None:
     if claim.core is not None:
         claim.granted(claim.core)

@@ -20,7 +20,7 @@ _DELEGATE = "For a hard ceiling on memory too, run the server as a systemd servi
 
 
 @dataclass(frozen=True)
-class Finding:
+class MachineFinding:
     name: str
     status: Literal["ok", "missing", "failed"]
     """`missing` only keeps out the bots that need it."""
@@ -28,27 +28,27 @@ class Finding:
     cure: str = ""
 
 
-def examine(settings: HostingSettings, write_kit: Callable[[Language, Path], None]) -> list[Finding]:
+def examine(settings: HostingSettings, write_kit: Callable[[Language, Path], None]) -> list[MachineFinding]:
     """`write_kit` puts a language's starter kit in a folder."""
     machine = survey(settings)
     if machine.launcher:
         description = machine.launcher.description
-        findings = [Finding("sandbox", "ok", description, "" if "cgroups" in description else _DELEGATE)]
+        findings = [MachineFinding("sandbox", "ok", description, "" if "cgroups" in description else _DELEGATE)]
     else:
-        findings = [Finding("sandbox", "failed", machine.no_sandbox, TRUST_HINT)]
+        findings = [MachineFinding("sandbox", "failed", machine.no_sandbox, TRUST_HINT)]
     try:
         findings += [_examine_language(language, machine, settings, write_kit) for language in STARTERS.values()]
     finally:
         if machine.launcher:
             machine.launcher.close()
-    return [*findings, Finding("cores", "ok", f"{len(machine.cores)} for hosted bots")]
+    return [*findings, MachineFinding("cores", "ok", f"{len(machine.cores)} for hosted bots")]
 
 
 def _examine_language(
     language: Language, machine: Machine, settings: HostingSettings, write_kit: Callable[[Language, Path], None]
-) -> Finding:
+) -> MachineFinding:
     if not (version := machine.toolchains.get(language.name)):
-        return Finding(language.name, "missing", "not installed", language.server_cure)
+        return MachineFinding(language.name, "missing", "not installed", language.server_cure)
     with tempfile.TemporaryDirectory() as folder:
         write_kit(language, Path(folder))
         recipe = detect(Path(folder))
@@ -61,11 +61,13 @@ def _examine_language(
         job = Job(command, Path(folder), settings.build_limits, {**recipe.env, **OFFLINE_ENV}, writable=True)
         complaint = _try(machine, job)
     if not complaint:
-        return Finding(language.name, "ok", version)
+        return MachineFinding(language.name, "ok", version)
     if too_old_toolchain(complaint):
         cure = f"Install a newer {language.title}, and put it first on the server's PATH."
-        return Finding(language.name, "failed", f"{version} is too old for the starter kit", cure)
-    return Finding(language.name, "failed", f"{version} fails in the sandbox: {complaint.splitlines()[-1]}", _READABLE)
+        return MachineFinding(language.name, "failed", f"{version} is too old for the starter kit", cure)
+    return MachineFinding(
+        language.name, "failed", f"{version} fails in the sandbox: {complaint.splitlines()[-1]}", _READABLE
+    )
 
 
 def _try(machine: Machine, job: Job) -> str:

@@ -9,7 +9,7 @@ from madang import archive
 from madang.errors import MadangError
 from madang_arena.dependencies.npm import NOT_COMPILED
 from madang_arena.hosting.python_imports import find_imports
-from madang_arena.programs import OUTPUT, detect, mend
+from madang_arena.programs import OUTPUT, detect, repair
 
 UPLOAD, SOURCE, RESULT = "upload.zip", "source", "prepared.json"
 """Within the working folder."""
@@ -20,7 +20,7 @@ def prepare(limits: archive.Limits) -> dict[str, object]:
     source.mkdir()
     try:
         contents = archive.unpack(Path(UPLOAD), source, limits)
-        remarks = [contents.remark, *mend(source)]
+        remarks = [contents.remark, *repair(source)]
         recipe = detect(source)
     except MadangError as error:
         return {"refused": str(error)}

@@ -6,7 +6,7 @@ from functools import partial
 
 from madang.params import Params
 from madang_arena.hosting.cache import Build
-from madang_arena.hosting.cores import Claim
+from madang_arena.hosting.cores import CoreClaim
 from madang_arena.hosting.fork_servers import ForkServers, bot_job
 from madang_arena.hosting.runner import HostedProcess, Runner
 from madang_arena.sandbox import ResourceLimits
@@ -31,7 +31,7 @@ class HostedSeat(ProgramSeat):
         self._preload_ms = 0.0
         self._process: HostedProcess | None = None
         self._process_seat: ProcessSeat | None = None
-        self._claim: Claim | None = None
+        self._claim: CoreClaim | None = None
         self._task: asyncio.Task[None] | None = None
 
     def start(self, state: LiveSeatState) -> None:

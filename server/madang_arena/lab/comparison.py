@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-from madang_arena.lab.judge import NEW, OLD, Judge, Pair, Standing, read
+from madang_arena.lab.judge import NEW, OLD, EloStanding, Judge, Pair, read
 from madang_arena.lab.pairing import Pairing, Setup
 from madang_arena.lab.playout_luck import PlayoutLuck
 from madang_arena.lab.playout_terms import PlayoutTerms
@@ -43,7 +43,7 @@ class Comparison:
         self.playouts = PlayoutLuck(terms, setup.jobs, False if has_own_terms else setup.playouts)
 
     @property
-    def standing(self) -> Standing | ScoreStanding:
+    def standing(self) -> EloStanding | ScoreStanding:
         return self._judge.standing
 
     def run(self, on_deal: Callable[[], None] = lambda: None) -> None:

@@ -20,7 +20,7 @@ class Interval(NamedTuple):
 
 
 @dataclass
-class Tally:
+class RunningMean:
     """Takes results one at a time, in constant memory."""
 
     count: int = 0
@@ -48,7 +48,7 @@ def as_fields(interval: Interval | None, name: str = "mean") -> dict[str, float]
     return dict(zip((name, "low", "high"), (round(value, 6) for value in interval), strict=True)) if interval else None
 
 
-def sum_of_means(parts: Sequence[tuple[float, Tally]]) -> Interval:
+def sum_of_means(parts: Sequence[tuple[float, RunningMean]]) -> Interval:
     """Each tally's mean times its weight, summed, with Student's interval. Each needs two results."""
     value = sum(weight * tally.mean for weight, tally in parts)
     variances = [(weight**2 * tally.squares / (tally.count - 1) / tally.count, tally.count) for weight, tally in parts]
@@ -69,7 +69,7 @@ def _students_quantile(freedom: float) -> float:
     return float(stdtrit(freedom, 1 - ERROR / 2))
 
 
-def mix_of_shares(parts: Sequence[tuple[float, Tally]], error: float = ERROR) -> Interval:
+def mix_of_shares(parts: Sequence[tuple[float, RunningMean]], error: float = ERROR) -> Interval:
     """The same for results from 0 to 1, and weights that add up to 1.
 
     As in the Agresti-Coull interval, about two results of 0 and two of 1 are added first. So a few matches that all
@@ -89,7 +89,7 @@ def mix_of_shares(parts: Sequence[tuple[float, Tally]], error: float = ERROR) ->
     return Interval(value, min(value, max(centre - margin, 0)), max(value, min(centre + margin, 1)))
 
 
-def differ(shares: Sequence[Tally]) -> bool:
+def differ(shares: Sequence[RunningMean]) -> bool:
     """Whether shares of first place, all from the same matches, differ by more than chance can explain."""
     even = sum(tally.mean for tally in shares) / len(shares)
     # Each share is one more chance of a false alarm, but of two shares one follows from the other.

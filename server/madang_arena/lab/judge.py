@@ -89,7 +89,7 @@ def check_error(error: float) -> None:
 
 
 @dataclass(frozen=True)
-class Standing:
+class EloStanding:
     """How a comparison stands. It is replaced whole, so that Ctrl-C cannot leave it half updated."""
 
     margin: float
@@ -148,7 +148,7 @@ class Judge:
     def __init__(
         self, margin: float, error: float, weights: Sequence[float], share: float = 1.0, direct: float = 0.0
     ) -> None:
-        self.standing = Standing(margin, error, share=share, direct=direct)
+        self.standing = EloStanding(margin, error, share=share, direct=direct)
         self._weights = Weights(weights)
 
     def add(self, reading: Reading, more_luck: float = 0.0) -> None:

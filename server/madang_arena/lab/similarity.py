@@ -32,7 +32,7 @@ _MIN_FINGERPRINTS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class SourceFile:
     text: str
     fingerprints: Sequence[int]
     lines: Sequence[tuple[int, int]]
@@ -43,13 +43,13 @@ class Source:
         return {line for first, last in spans for line in range(first, last + 1)}
 
 
-class Pair(NamedTuple):
+class SimilarPair(NamedTuple):
     a: str
     b: str
     score: float
 
 
-def read_bot(folder: Path) -> tuple[dict[str, Source], list[str]]:
+def read_bot(folder: Path) -> tuple[dict[str, SourceFile], list[str]]:
     """The author's own source files by name, and a remark on each that could not be compared."""
     sources, remarks, room = {}, [], MAX_BOT_CHARACTERS
     files = list_folder(folder, _MAX_FILES).files if folder.is_dir() else {folder.name: folder}
@@ -78,7 +78,7 @@ def _lexer(suffix: str) -> Lexer | None:
 
 
 @cache  # Most bots hold the same files of a starter.
-def read_source(text: str, suffix: str) -> Source:
+def read_source(text: str, suffix: str) -> SourceFile:
     text = "\n".join(text.splitlines())
     shapes: list[str] = []
     lines, line = [], 0
@@ -91,7 +91,7 @@ def read_source(text: str, suffix: str) -> Source:
             lines.append(line)
         line += word.count("\n")
     runs = zip(*(shapes[start:] for start in range(_RUN_TOKENS)), strict=False)
-    return Source(text, list(map(hash, runs)), list(zip(lines, lines[_RUN_TOKENS - 1 :], strict=False)))
+    return SourceFile(text, list(map(hash, runs)), list(zip(lines, lines[_RUN_TOKENS - 1 :], strict=False)))
 
 
 @cache
@@ -101,13 +101,13 @@ def _shape_of(kind: tuple[str, ...]) -> str:
     return next((shape for group, shape in shapes.items() if kind[: len(group)] == group), "")
 
 
-def own_fingerprints(sources: Iterable[Source], starters: Iterable[set[int]]) -> set[int]:
+def own_fingerprints(sources: Iterable[SourceFile], starters: Iterable[set[int]]) -> set[int]:
     """Without those of each starter file that the bot was made from. A few runs are in any two programs."""
     found = {one for source in sources for one in source.fingerprints}
     return found.difference(*(file for file in starters if len(file & found) >= _MIN_PART_OF_STARTER * len(file)))
 
 
-def similar_pairs(bots: Mapping[str, set[int]]) -> list[Pair]:
+def similar_pairs(bots: Mapping[str, set[int]]) -> list[SimilarPair]:
     """Every pair of bots that shares a fingerprint, the most alike first."""
     names, sizes = list(bots), [len(own) for own in bots.values()]
     found = np.fromiter((one for own in bots.values() for one in own), np.int64)
@@ -119,5 +119,5 @@ def similar_pairs(bots: Mapping[str, set[int]]) -> list[Pair]:
     shared = (has @ has.T).toarray()
     own = np.maximum(shared.diagonal(), _MIN_FINGERPRINTS)
     scores = np.round(shared / np.minimum.outer(own, own), 4)
-    pairs = [Pair(names[a], names[b], float(scores[a, b])) for a, b in np.argwhere(np.triu(scores, 1))]
+    pairs = [SimilarPair(names[a], names[b], float(scores[a, b])) for a, b in np.argwhere(np.triu(scores, 1))]
     return sorted(pairs, key=lambda pair: -pair.score)

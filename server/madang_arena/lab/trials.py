@@ -9,7 +9,7 @@ from madang_arena.entrants import bot_name, with_params
 from madang_arena.lab.judge import NEW, OLD, Pair
 from madang_arena.lab.pairing import Pairing
 from madang_arena.lab.score_judge import side_score
-from madang_arena.lab.tuning import Play, Result, Trial, Values
+from madang_arena.lab.tuning import Play, TrialResult, TuningTrial, Values
 from madang_arena.series import Plan, play_series
 from madang_games.record import Record, result
 
@@ -22,7 +22,7 @@ def as_params(values: Values) -> dict[str, str]:
 def playing(pairing: Pairing) -> Iterator[Play]:
     """NEW and OLD of the pairing are both the tuned bot. Playing raises `BrokenBotError`."""
     setup = pairing.setup
-    waiting: deque[Trial] = deque()
+    waiting: deque[TuningTrial] = deque()
 
     def plans() -> Iterator[Plan | None]:
         while True:
@@ -31,7 +31,7 @@ def playing(pairing: Pairing) -> Iterator[Play]:
                 yield from (_plan(pairing, trial, bot) for bot in pairing.order(trial.number))
             yield None
 
-    def play(trials: Sequence[Trial]) -> Iterator[Result]:
+    def play(trials: Sequence[TuningTrial]) -> Iterator[TrialResult]:
         waiting.extend(trials)
         for trial in trials:
             records = {}
@@ -40,13 +40,13 @@ def playing(pairing: Pairing) -> Iterator[Play]:
                 records[bot] = outcome.record
             pair = Pair(trial.number, trial.number % setup.players, records[NEW], records[OLD])
             one, other = (_result(pairing, record, pair.seat) for record in (pair.new, pair.old))
-            yield Result(one, other, pair.parting is not None)
+            yield TrialResult(one, other, pair.parting is not None)
 
     with closing(play_series(setup.game, pairing.bots, plans(), setup.jobs)) as outcomes:
         yield play
 
 
-def _plan(pairing: Pairing, trial: Trial, bot: int) -> Plan:
+def _plan(pairing: Pairing, trial: TuningTrial, bot: int) -> Plan:
     plan, params = pairing.plan(trial.number, bot, trial.seed), as_params(trial.one if bot == NEW else trial.other)
     name = bot_name(with_params(pairing.setup.bots[bot], params))
     seats = zip(pairing.seating(trial.number, bot), plan.spec.bots, strict=True)

@@ -14,7 +14,7 @@ from madang.errors import UsageError
 from madang.params import Params
 from madang_arena.lab.bounds import Bounds
 from madang_arena.lab.intervals import Interval
-from madang_arena.lab.judge import Standing, check_error
+from madang_arena.lab.judge import EloStanding, check_error
 from madang_arena.lab.optimiser import Region
 from madang_arena.lab.sequential import Sample, SequentialTest
 from madang_games.chance import seed_from_text
@@ -36,7 +36,7 @@ _EXPECTED_GAIN_IN_SPANS = 0.05
 Values: TypeAlias = Mapping[str, float]
 
 
-class Trial(NamedTuple):
+class TuningTrial(NamedTuple):
     """One deal, to be played with each of two settings. The bot keeps its own value of any other parameter."""
 
     number: int
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
     other: Values
 
 
-class Result(NamedTuple):
+class TrialResult(NamedTuple):
     """Of the two settings of a trial. Higher is better."""
 
     one: float
@@ -54,11 +54,11 @@ class Result(NamedTuple):
     """Whether any move differed."""
 
 
-Play: TypeAlias = Callable[[Sequence[Trial]], Iterable[Result]]
+Play: TypeAlias = Callable[[Sequence[TuningTrial]], Iterable[TrialResult]]
 
 
 @dataclass
-class History:
+class TuningHistory:
     """All that has been played, and so all that it takes to resume. Each deal is added in one step, for Ctrl-C."""
 
     seed: str
@@ -68,7 +68,7 @@ class History:
     """The parameters that are left out of the search, since they changed no move. None until all are probed."""
     searched: list[tuple[list[float], list[float], float]] = field(default_factory=list)
     """Two points, and the first one's lead."""
-    measured: list[list[Result]] = field(default_factory=lambda: [[]])
+    measured: list[list[TrialResult]] = field(default_factory=lambda: [[]])
     """The best values against the bot's own. A search that goes on after this was begun starts a new list."""
 
     @property
@@ -86,7 +86,9 @@ class History:
 
 
 class Tuning:
-    def __init__(self, bounds: Sequence[Bounds], own: Params, history: History, max_matches: int, error: float) -> None:
+    def __init__(
+        self, bounds: Sequence[Bounds], own: Params, history: TuningHistory, max_matches: int, error: float
+    ) -> None:
         """`own` are the parameters that the bot starts with."""
         if max_matches < (least := MIN_MATCHES_EACH * len(bounds)):
             raise UsageError(f"--max-matches must be at least {MIN_MATCHES_EACH} for each parameter, so {least} here.")
@@ -130,7 +132,7 @@ class Tuning:
             found = SequentialTest(_EXPECTED_GAIN_IN_SPANS * span, self.error).at_any_time(sample)
         if share is None:
             return found
-        return Interval(*map(Standing(1, self.error, sample, sum(every), share).elo_of, found))
+        return Interval(*map(EloStanding(1, self.error, sample, sum(every), share).elo_of, found))
 
     def run(self, start_bots: Callable[[], AbstractContextManager[Play]], on_deal: Callable[[], None]) -> None:
         """Plays what the history lacks. After Ctrl-C, `best` and `gain` give the result so far."""
@@ -199,7 +201,7 @@ class Tuning:
         results, best = self.history.measured[-1], self.best
         label = f"measure {len(self.history.measured)}"
         numbers = range(len(results), self._deals_to_measure)
-        for result in play([Trial(number, self._seed(label, number), best, {}) for number in numbers]):
+        for result in play([TuningTrial(number, self._seed(label, number), best, {}) for number in numbers]):
             results.append(result)
             on_deal()
 
@@ -211,8 +213,8 @@ class Tuning:
 
     def _trial(
         self, label: str, number: int, bounds: Sequence[Bounds], one: Iterable[float], other: Iterable[float]
-    ) -> Trial:
-        return Trial(number, self._seed(label, number), _values(bounds, one), _values(bounds, other))
+    ) -> TuningTrial:
+        return TuningTrial(number, self._seed(label, number), _values(bounds, one), _values(bounds, other))
 
     def _seed(self, label: str, number: int) -> bytes:
         return seed_from_text(f"{label} {self.history.seed}", number)

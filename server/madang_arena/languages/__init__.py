@@ -11,7 +11,7 @@ from madang_arena.languages.base import Language
 from madang_arena.languages.project import Project
 
 LANGUAGES: tuple[Language, ...] = (
-    *(python.Python(), go.Go(), rust.Rust(), java.Java(), javascript.JavaScript(), cpp.C(), cpp.Cpp(), cpp.Header()),
+    *(python.Python(), go.Go(), rust.Rust(), java.Java(), javascript.JavaScript(), cpp.C(), cpp.Cpp(), cpp.CppHeader()),
     *(java.Jar(), ready_made.Script(), ready_made.Binary()),
     *(python.Notebook(), python.SavedAsText(), javascript.TypeScript()),
 )

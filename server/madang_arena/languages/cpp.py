@@ -68,7 +68,7 @@ class Cpp(C):
         return in_prefix(f"g++ {version}", prefix, *parts)
 
 
-class Header(Language):
+class CppHeader(Language):
     name, suffixes, companion_suffixes = "header", _HEADER_SUFFIXES, C.companion_suffixes
 
     def can_run(self, project: Project, name: str) -> bool:

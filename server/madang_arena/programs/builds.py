@@ -18,7 +18,7 @@ from madang.errors import MadangError
 from madang_arena.languages import LANGUAGES, too_old_toolchain
 from madang_arena.languages.recipe import OUTPUT, Argv, Recipe
 from madang_arena.programs.commands import find, path_with_python, resolve
-from madang_arena.programs.sources import mend
+from madang_arena.programs.sources import repair
 
 Say = Callable[[str], None]
 
@@ -76,13 +76,13 @@ def _prune(root: Path) -> None:
 
 
 def built_copy(name: str, origin: Path, files: Mapping[str, Path], recipe: Recipe, say: Say, remark: str = "") -> Path:
-    """A mended and built copy of these files. `remark` is said if the build fails."""
+    """A repaired and built copy of these files. `remark` is said if the build fails."""
 
     def fill(draft: Path) -> None:
         for relative, path in files.items():
             (draft / relative).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, draft / relative)
-        mend(draft)
+        repair(draft)
         if not recipe.build:
             return
         (draft / OUTPUT).mkdir(exist_ok=True)

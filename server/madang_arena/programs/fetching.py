@@ -16,7 +16,7 @@ from madang_arena.languages.project import Project
 from madang_arena.languages.recipe import Recipe
 from madang_arena.programs.builds import Say, cached, fingerprint
 from madang_arena.programs.detection import MAX_FILES
-from madang_arena.programs.sources import mend
+from madang_arena.programs.sources import repair
 
 _SHOWN_CHARS = 4000
 
@@ -56,7 +56,7 @@ def _fetch(
             for name, path in inputs.items():
                 (copy / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(path, copy / name)
-            mend(copy)
+            repair(copy)
             try:
                 added = fetcher.fetch(Workshop(Project(copy, tuple(inputs)), recipe, target, say))
             except ToolError as error:

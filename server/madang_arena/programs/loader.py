@@ -24,7 +24,7 @@ from madang_arena.programs.builds import Say, built_copy, cached, fingerprint
 from madang_arena.programs.detection import MAX_FILES, detect_among, folder_meant_by, recipe_for_file
 from madang_arena.programs.fetching import fetch_lacking
 from madang_arena.programs.neighbours import with_companions
-from madang_arena.programs.sources import lacks_run_bit, mended
+from madang_arena.programs.sources import lacks_run_bit, repaired
 from madang_house import house_names
 
 _RUN_IN_PLACE = {language.name: language for language in LANGUAGES if language.runs_in_place}
@@ -157,11 +157,11 @@ def _is_native(path: Path) -> bool:
 def _needs_mending(recipe: Recipe, files: Mapping[str, Path]) -> bool:
     if language := _RUN_IN_PLACE.get(recipe.language):
         return any(_differs(path) for name, path in files.items() if isinstance(language_of(name), type(language)))
-    return any(mended(path) is not None or lacks_run_bit(path) for path in files.values())
+    return any(repaired(path) is not None or lacks_run_bit(path) for path in files.values())
 
 
 def _differs(path: Path) -> bool:
-    data = mended(path)
+    data = repaired(path)
     return data is not None and _plain(data) != _plain(path.read_bytes())
 
 
@@ -188,7 +188,7 @@ def _anchored(argument: str, folder: Path) -> str:
 
 
 def _link_neighbours(folder: Path, copy: Path) -> None:
-    """A mended script still finds what lies beside the original. Windows may refuse links; its cwd is right anyway."""
+    """Lets a repaired script find the files beside the original. If Windows refuses links, its cwd is still right."""
     for path in folder.iterdir():
         with suppress(OSError):
             (copy / path.name).symlink_to(path, path.is_dir())
@@ -221,7 +221,7 @@ def _from_command(text: str, say: Say) -> Program:
 
 
 def _with_sources(program: str, arguments: list[str], say: Say) -> list[str]:
-    """An interpreter's arguments, with its script found, and mended if need be."""
+    """An interpreter's arguments, with its script found, and repaired if need be."""
     if not re.fullmatch(_INTERPRETERS, Path(program).name.removesuffix(".exe")):
         return arguments
     for index, argument in enumerate(arguments):

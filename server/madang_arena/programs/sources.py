@@ -24,7 +24,7 @@ def own_files(folder: Path) -> Iterator[str]:
                 yield path.relative_to(folder).as_posix()
 
 
-def mended(path: Path) -> bytes | None:
+def repaired(path: Path) -> bytes | None:
     """The file's content in the form that its toolchain needs. None if it has that form already."""
     language = language_of(path.name)
     script = isinstance(language, Script) or is_script(path)
@@ -46,12 +46,12 @@ def lacks_run_bit(path: Path) -> bool:
     return runnable and not os.access(path, os.X_OK)
 
 
-def mend(folder: Path) -> list[str]:
-    """Mends a copy of a bot's folder in place. Returns remarks for the build log."""
+def repair(folder: Path) -> list[str]:
+    """Repairs a copy of a bot's folder in place. Returns remarks for the build log."""
     remarks = []
     for name in own_files(folder):
         path = folder / name
-        if (data := mended(path)) is not None:
+        if (data := repaired(path)) is not None:
             path.write_bytes(data)
             remarks.append(f"Converted {name} to plain UTF-8{' with LF line ends' if is_script(path) else ''}.")
         if lacks_run_bit(path):

@@ -16,7 +16,7 @@ _PREFIX = "madang_arena"
 _REPORT_SECONDS = 2
 
 
-class Metrics:
+class ArenaMetrics:
     def __init__(self, lobby: Lobby) -> None:
         self._registry = registry = CollectorRegistry()
         ProcessCollector(_PREFIX, registry=registry)

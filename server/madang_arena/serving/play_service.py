@@ -15,7 +15,7 @@ from madang_arena.serving.callers import Callers, RefusalError
 from madang_arena.serving.frozen_bots import drop_when_frozen
 from madang_arena.serving.link import LADDER_DOWN, LadderChannel
 from madang_arena.serving.lobby import Lobby
-from madang_arena.serving.metrics import Metrics
+from madang_arena.serving.metrics import ArenaMetrics
 from madang_net.rpc import Context, bearer
 
 Code = grpc.StatusCode
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class PlayService:
-    def __init__(self, lobby: Lobby, ladder: LadderChannel, callers: Callers, metrics: Metrics) -> None:
+    def __init__(self, lobby: Lobby, ladder: LadderChannel, callers: Callers, metrics: ArenaMetrics) -> None:
         self._lobby, self._ladder, self._callers, self._metrics = lobby, ladder, callers, metrics
 
     def handler(self) -> grpc.GenericRpcHandler:

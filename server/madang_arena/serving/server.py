@@ -22,7 +22,7 @@ from madang_arena.serving.frozen_bots import PING_TIMEOUT_SECONDS
 from madang_arena.serving.link import LadderChannel, LadderLink
 from madang_arena.serving.lobby import Lobby
 from madang_arena.serving.match_runner import MatchRunner
-from madang_arena.serving.metrics import Metrics
+from madang_arena.serving.metrics import ArenaMetrics
 from madang_arena.serving.play_service import SERVICE, PlayService
 from madang_arena.serving.relay import Relay, is_relayed
 from madang_arena.serving.seat_factory import SeatFactory
@@ -70,7 +70,7 @@ class Arena:
         lobby = Lobby()
         seat_factory = SeatFactory(lobby, self._hosting)
         self._match_runner = MatchRunner(LadderLink(ladder), lobby, seat_factory, self._time)
-        metrics = Metrics(lobby)
+        metrics = ArenaMetrics(lobby)
         play = PlayService(lobby, ladder, self._callers, metrics)
         self._server.add_generic_rpc_handlers([play.handler(), Relay(ladder, self._callers)])
         services = _public_services()

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from madang_arena.lab.intervals import ERROR, Tally, as_fields, differ
+from madang_arena.lab.intervals import ERROR, RunningMean, as_fields, differ
 from madang_cli.common.terminal import note, print_table, say, typed
 from madang_games import find_game
 from madang_games.record import Record, exact_score, first_places, has_rivals, score_text, teams_in
@@ -20,9 +20,9 @@ _Columns: TypeAlias = Mapping[str, Sequence[object]] | None
 @dataclass
 class _BotResults:
     name: str
-    wins: Tally = field(default_factory=Tally)
-    ranks: Tally = field(default_factory=Tally)
-    scores: Tally = field(default_factory=Tally)
+    wins: RunningMean = field(default_factory=RunningMean)
+    ranks: RunningMean = field(default_factory=RunningMean)
+    scores: RunningMean = field(default_factory=RunningMean)
     strikes: int = 0
     forfeits: int = 0
     slowest_ms: float = 0

@@ -29,21 +29,21 @@ class Wishes:
 
 
 @dataclass(frozen=True)
-class Part:
+class PlanPart:
     game: Game
     tables: list[CheckMatch]
     clock: ClockRules
     ladder: str = ""
 
 
-def plan(wishes: Wishes, where: ServerFlags) -> tuple[Server, list[Part]]:
+def plan(wishes: Wishes, where: ServerFlags) -> tuple[Server, list[PlanPart]]:
     if not (wishes.game or wishes.ladder) and (wishes.preset or wishes.options):
         raise UsageError("Presets and options belong to a game. Name it with --game.")
     server, ladders = _ask_server(where, wishes.ladder)
     ladders = [ladder for ladder in ladders if wishes.game in (None, ladder.settings.game)]
     if wishes.ladder and not ladders:
         raise UsageError(f"The ladder {wishes.ladder} does not play {wishes.game}. Leave out --game.")
-    parts: list[Part] = []
+    parts: list[PlanPart] = []
     for ladder in ladders:
         part = _of_ladder(ladder, wishes)
         if not any((part.game, part.tables, part.clock) == (other.game, other.tables, other.clock) for other in parts):
@@ -51,11 +51,11 @@ def plan(wishes: Wishes, where: ServerFlags) -> tuple[Server, list[Part]]:
     games = [] if parts else [find_game(name) for name in ([wishes.game] if wishes.game else game_ids())]
     clock = ClockRules(**wishes.clock)
     return server, parts + [
-        Part(one, tables(one, wishes.preset, wishes.options, wishes.players), clock) for one in games
+        PlanPart(one, tables(one, wishes.preset, wishes.options, wishes.players), clock) for one in games
     ]
 
 
-def _of_ladder(ladder: Ladder, wishes: Wishes) -> Part:
+def _of_ladder(ladder: Ladder, wishes: Wishes) -> PlanPart:
     settings = ladder.settings
     try:
         game = find_game(settings.game)
@@ -73,7 +73,7 @@ def _of_ladder(ladder: Ladder, wishes: Wishes) -> Part:
             CheckMatch(settings.preset, size, game.resolve(size, options, settings.preset or None), ladder.name)
             for size in dict.fromkeys(filter(None, sizes))
         ]
-    return Part(game, at, ClockRules(**{**clock, **wishes.clock}), ladder.name)
+    return PlanPart(game, at, ClockRules(**{**clock, **wishes.clock}), ladder.name)
 
 
 def _ask_server(where: ServerFlags, ladder: str | None) -> tuple[Server, list[Ladder]]:

@@ -10,18 +10,18 @@ from madang.errors import MadangError
 from madang.params import Params, split_params
 from madang_arena import programs, system
 from madang_arena.check import Finding, Report, examine
-from madang_arena.check.upload import Server, Upload, pack_for, problems_of, running, warnings_of
+from madang_arena.check.upload import PackedBot, Server, pack_for, problems_of, running, warnings_of
 from madang_arena.dependencies import cure_for
 from madang_arena.entrants import Entrant, ProgramEntrant, house_name, house_program
 from madang_arena.hosting.builds import BuildError
 from madang_arena.programs.detection import folder_meant_by
 from madang_arena.programs.loader import existing_path
 from madang_cli.common.terminal import note, progress
-from madang_cli.enter.check_plan import Part
+from madang_cli.enter.check_plan import PlanPart
 
 
 @dataclass
-class Result:
+class CheckResult:
     bot: str
     games: list[Report] = field(default_factory=list)
     problems: list[Finding] = field(default_factory=list)
@@ -29,9 +29,9 @@ class Result:
     warnings: list[Finding] = field(default_factory=list)
 
 
-def check_bot(bot: str, server: Server, parts: Sequence[Part], show: Callable[[Report], None]) -> Result:
+def check_bot(bot: str, server: Server, parts: Sequence[PlanPart], show: Callable[[Report], None]) -> CheckResult:
     """`show` gets each report as soon as it is ready."""
-    result = Result(bot)
+    result = CheckResult(bot)
 
     async def play(entrant: Entrant) -> None:
         for part in parts:
@@ -40,7 +40,7 @@ def check_bot(bot: str, server: Server, parts: Sequence[Part], show: Callable[[R
                 result.games.append(await examine(entrant, part.game, part.tables, part.clock, count))
             show(result.games[-1])
 
-    async def play_upload(upload: Upload, params: Params) -> None:
+    async def play_upload(upload: PackedBot, params: Params) -> None:
         try:
             async with running(upload, params, note) as entrant:
                 await play(entrant)

@@ -8,7 +8,7 @@ from pathlib import Path
 from madang.errors import MadangError, UsageError
 from madang.words import count
 from madang_arena.lab import similarity
-from madang_arena.lab.similarity import Pair, Source
+from madang_arena.lab.similarity import SimilarPair, SourceFile
 from madang_cli.common import reports
 from madang_cli.common.flags import ServerFlags
 from madang_cli.common.ladder_client import calling, courses_pb
@@ -28,10 +28,10 @@ Line = tuple[int, str, bool]
 
 @dataclass(frozen=True)
 class SharedCode:
-    bots: dict[str, dict[str, Source]]
+    bots: dict[str, dict[str, SourceFile]]
     own: dict[str, set[int]]
     """Each bot's fingerprints, without those of the starters."""
-    pairs: list[Pair]
+    pairs: list[SimilarPair]
 
     def excerpts(self, bot: str, other: str) -> Iterator[tuple[str, list[Line]]]:
         """Each file of `bot` that shares code with `other`, cut to those lines and their neighbours."""
@@ -66,7 +66,7 @@ def compare(source: str, season: str, handed_out: Sequence[Path], where: ServerF
     return SharedCode(bots, own, pairs)
 
 
-def _read(folders: Mapping[str, Path]) -> dict[str, dict[str, Source]]:
+def _read(folders: Mapping[str, Path]) -> dict[str, dict[str, SourceFile]]:
     if len(folders) > similarity.MAX_BOTS:
         raise UsageError(f"At most {similarity.MAX_BOTS:,} bots can be compared at once, not {len(folders):,}.")
     bots = {}
@@ -86,7 +86,7 @@ def _read(folders: Mapping[str, Path]) -> dict[str, dict[str, Source]]:
     return bots
 
 
-def _starters() -> Iterator[Source]:
+def _starters() -> Iterator[SourceFile]:
     for game in (None, *load_games()[0]):
         for language in KITS:
             for name, content in starter(language, game).items():

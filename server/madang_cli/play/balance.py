@@ -67,7 +67,7 @@ def balance(
     """Find out whether a game is fair and whether skill counts, variant by variant."""
     from madang_arena import system
     from madang_arena.entrants import load_bot
-    from madang_arena.lab.balance.study import Setup, Study
+    from madang_arena.lab.balance.study import Study, StudySetup
     from madang_arena.lab.balance.variants import variants_of
     from madang_cli.common.terminal import note
     from madang_cli.play.balancing import run_study
@@ -81,7 +81,7 @@ def balance(
     presets = [name for text in preset or () for name in _values(text) if name]
     variants = variants_of(rules, players, presets, _values_by_option(option or []), note)
     system.stop_as_on_ctrl_c()
-    setup = Setup(
+    setup = StudySetup(
         game=rules,
         players=players,
         clock=clock.rules(),

@@ -11,7 +11,7 @@ from madang_arena.lab.balance.skill import GAP
 from madang_arena.lab.balance.study import Study
 from madang_cli.common import reports
 from madang_cli.play import balance_rows as rows
-from madang_cli.play.balance_rows import Figure
+from madang_cli.play.balance_rows import BalanceFigure
 from madang_ladder.web.charts import round_step
 
 _COLOURS = 12
@@ -31,7 +31,7 @@ _MEANINGS = {
 
 class _Bar(NamedTuple):
     label: str
-    figure: Figure
+    figure: BalanceFigure
     colour: int
 
 
@@ -75,7 +75,7 @@ def _charts(variants: Sequence[Figures]) -> Iterator[_Chart | None]:
         by_side = {side: rows.share(figures.shares[seat].as_share()) for side, seat in rows.sides(figures).items()}
         seats[name] = [_Bar(side, figure, colour) for side, figure in by_side.items() if figure]
         (gains if has_rivals else scores)[name] = [
-            _Bar(f"{playouts >> GAP} to {playouts}" if has_rivals else str(playouts), Figure(result), colour)
+            _Bar(f"{playouts >> GAP} to {playouts}" if has_rivals else str(playouts), BalanceFigure(result), colour)
             for playouts, result in figures.skill.levels().items()
         ]
     yield _chart("Share of first places", "Ties are split. In a fair game every seat is on the line.", seats, even)
@@ -85,7 +85,9 @@ def _charts(variants: Sequence[Figures]) -> Iterator[_Chart | None]:
     for title, cells in rows.table(variants).items():
         if title in _MEANINGS:
             bars = [
-                _Bar(variants[at].variant.name, cell, at) for at, cell in enumerate(cells) if isinstance(cell, Figure)
+                _Bar(variants[at].variant.name, cell, at)
+                for at, cell in enumerate(cells)
+                if isinstance(cell, BalanceFigure)
             ]
             yield _chart(title, _MEANINGS[title], {"": bars}, lines.get(title))
 

@@ -21,7 +21,7 @@ SCORE_GAIN = "Score for each doubling"
 _ENOUGH_TO_SEE_REPEATS = 20
 
 
-class Figure(NamedTuple):
+class BalanceFigure(NamedTuple):
     interval: Interval
     is_share: bool = False
 
@@ -38,12 +38,12 @@ class Figure(NamedTuple):
         return "{} ({})".format(*self.parts())
 
 
-def share(interval: Interval | None) -> Figure | None:
-    return Figure(interval, is_share=True) if interval else None
+def share(interval: Interval | None) -> BalanceFigure | None:
+    return BalanceFigure(interval, is_share=True) if interval else None
 
 
-def amount(interval: Interval | None) -> Figure | None:
-    return Figure(interval) if interval else None
+def amount(interval: Interval | None) -> BalanceFigure | None:
+    return BalanceFigure(interval) if interval else None
 
 
 def sides(figures: Figures) -> dict[str, int]:
@@ -56,10 +56,10 @@ def sides(figures: Figures) -> dict[str, int]:
     return names
 
 
-def column(figures: Figures) -> dict[str, Figure | str | None]:
+def column(figures: Figures) -> dict[str, BalanceFigure | str | None]:
     """One variant's cells, by the title of their row. None is a figure that is not known."""
     has_rivals, gain = figures.variant.kind.has_rivals, figures.skill.gain()
-    cells: dict[str, Figure | str | None] = {"Matches": f"{figures.matches:,}"}
+    cells: dict[str, BalanceFigure | str | None] = {"Matches": f"{figures.matches:,}"}
     if has_rivals and figures.matches:
         cells["Seats differ"] = "yes" if figures.uneven else "not beyond chance"
         cells |= {f"{name}, share": share(figures.shares[seat].as_share()) for name, seat in sides(figures).items()}
@@ -77,7 +77,7 @@ def column(figures: Figures) -> dict[str, Figure | str | None]:
     }
 
 
-def table(variants: Sequence[Figures]) -> dict[str, list[Figure | str | None]]:
+def table(variants: Sequence[Figures]) -> dict[str, list[BalanceFigure | str | None]]:
     """By title, a cell for each variant. A row with nothing in it is left out."""
     columns = [column(figures) for figures in variants]
     titles = dict.fromkeys(title for cells in columns for title in cells)

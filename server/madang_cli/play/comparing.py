@@ -8,7 +8,7 @@ from pathlib import Path
 from madang import files
 from madang_arena.lab.broken_bots import BrokenBotError
 from madang_arena.lab.comparison import Comparison
-from madang_arena.lab.judge import FAIR_RESULTS, Pair, Standing
+from madang_arena.lab.judge import FAIR_RESULTS, EloStanding, Pair
 from madang_arena.lab.pairing import Pairing, Setup
 from madang_arena.lab.score_judge import ScoreStanding
 from madang_arena.referee import Outcome
@@ -109,7 +109,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
     if deals and isinstance(standing, ScoreStanding):
         middle, low, high = standing.gain
         say(f"Gain in mean score: {middle:+.4g} ({interval} {low:+.4g} to {high:+.4g})")
-    elif deals and isinstance(standing, Standing):
+    elif deals and isinstance(standing, EloStanding):
         middle, low, high = standing.elo
         say(f"Elo difference: {middle:+.1f} ({interval} {low:+.1f} to {high:+.1f})")
     say(f"Matches: {comparison.matches:,}. The two played differently on {comparison.parted:,} of {deals:,} deals.")
@@ -118,7 +118,7 @@ def _print_result(comparison: Comparison, interrupted: bool) -> None:
         note(f"Deals left out for a late move: {comparison.left_out}.", "yellow")
     if (
         deals >= 30
-        and isinstance(standing, Standing)
+        and isinstance(standing, EloStanding)
         and not FAIR_RESULTS[0] <= standing.mean_result <= FAIR_RESULTS[1]
     ):
         note(

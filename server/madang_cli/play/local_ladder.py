@@ -40,7 +40,7 @@ _MIN_FREE_MEMORY = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)
-class Rules:
+class TournamentRules:
     game: str
     players: int
     options: Options
@@ -68,7 +68,7 @@ class Rules:
 class LocalLadder:
     """A bot is known by its place in `names`."""
 
-    def __init__(self, rules: Rules, bots: Mapping[str, LocalBot], matches: int | None) -> None:
+    def __init__(self, rules: TournamentRules, bots: Mapping[str, LocalBot], matches: int | None) -> None:
         self.rules, self.names, self.bots = rules, list(bots), list(bots.values())
         self._lineups = Lineups([rules.players], {rules.players: rules.kind.teams} if rules.copies else {})
         self._entries = self._lineups.entry_counts[0]

@@ -44,14 +44,14 @@ def tournament(
     from madang_cli.common.summary import print_seed
     from madang_cli.common.terminal import note, stoppable
     from madang_cli.play import tournament_results
-    from madang_cli.play.local_ladder import LocalLadder, Rules
+    from madang_cli.play.local_ladder import LocalLadder, TournamentRules
     from madang_cli.play.outputs import Outputs
     from madang_cli.play.tournament_field import list_bots, load_bots, usual_players
     from madang_games import find_game
 
     listed = list_bots(bots)
     players = usual_players(find_game(game), len(listed)) if players is None else players
-    rules = Rules(
+    rules = TournamentRules(
         game=game,
         players=players,
         options=find_game(game).resolve(players, flags.game_options(option), preset),

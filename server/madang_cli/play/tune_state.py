@@ -11,7 +11,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 
 from madang import files
 from madang.errors import UsageError, quoted
-from madang_arena.lab.tuning import History
+from madang_arena.lab.tuning import TuningHistory
 from madang_cli.common.flags import seed_or_random
 
 _MAX_BYTES = 100_000_000
@@ -24,7 +24,7 @@ class _State:
     format: Literal["madang-tune/1"]
     question: dict[str, Any]
     """The settings that must not change when a search resumes. The keys are their names in messages."""
-    history: History
+    history: TuningHistory
 
 
 _ADAPTER = TypeAdapter(_State)
@@ -35,7 +35,7 @@ class StateFile:
         """Without a `path` it is a temporary file, which outlasts only a run that was cut short."""
         self.path = path or Path(tempfile.gettempdir()) / f"madang-tune-{secrets.token_hex(4)}.json"
         self.is_temporary = path is None
-        self._state = _State("madang-tune/1", question, History(seed_or_random(seed)))
+        self._state = _State("madang-tune/1", question, TuningHistory(seed_or_random(seed)))
         if self.path.exists():
             self._state = _read(self.path, question, seed)
         self.history = self._state.history

@@ -13,7 +13,7 @@ from madang_arena.lab.intervals import Interval
 from madang_arena.lab.judge import FAIR_RESULTS, OLD
 from madang_arena.lab.pairing import Pairing
 from madang_arena.lab.trials import as_params, playing
-from madang_arena.lab.tuning import Play, Trial, Tuning
+from madang_arena.lab.tuning import Play, Tuning, TuningTrial
 from madang_cli.common.summary import print_seed
 from madang_cli.common.terminal import note, print_json, say, stoppable, typed
 from madang_cli.play.comparing import describe_other_seats, show_fault
@@ -38,7 +38,7 @@ def run_tuning(tuning: Tuning, pairing: Pairing, texts: Sequence[str], saved: St
         with playing(pairing) as play:
             if not history.deals:
                 # The search sets every parameter, so a bot that lacks a default would otherwise fail only at the end.
-                list(play([Trial(0, seed_from_text(f"check {history.seed}", 0), {}, {})]))
+                list(play([TuningTrial(0, seed_from_text(f"check {history.seed}", 0), {}, {})]))
             yield play
 
     try:

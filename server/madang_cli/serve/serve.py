@@ -11,7 +11,7 @@ from madang_cli.common.flag_groups import grouped
 from madang_cli.serve import site_flags
 from madang_cli.serve.hosted_flags import PANEL, HostedFlags
 from madang_cli.serve.oidc_flags import OidcFlags
-from madang_cli.serve.site_flags import Format, Half, Level, Port, WebPort
+from madang_cli.serve.site_flags import Half, Level, LogStyle, Port, WebPort
 
 app = typer.Typer()
 
@@ -39,7 +39,7 @@ def serve(
     requests_a_minute: site_flags.RequestsAMinute = 3000,
     failed_sign_ins_a_minute: site_flags.FailedSignInsAMinute = 30,
     keep_logs_days: site_flags.KeepLogsDays = 90,
-    log_format: site_flags.LogFormat = Format.TEXT,
+    log_format: site_flags.LogFormat = LogStyle.TEXT,
     log_level: site_flags.LogLevel = Level.WARNING,
     submissions_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=PANEL)] = 20,
     challenge_matches_a_day: Annotated[int, Option(min=0, help="For each owner.", rich_help_panel=PANEL)] = 200,

@@ -17,7 +17,7 @@ class Half(StrEnum):
     LADDER = "ladder"
 
 
-class Format(StrEnum):
+class LogStyle(StrEnum):
     TEXT = "text"
     JSON = "json"
 
@@ -74,7 +74,7 @@ FailedSignInsAMinute = Annotated[int, Option(min=0, help="For each address. 0 is
 KeepLogsDays = Annotated[
     int, Option(min=0, max=36_500, help="Bots' logs and notes. 0 keeps them for good.", rich_help_panel=_LIMITS)
 ]
-LogFormat = Annotated[Format, Option(envvar="MADANG_LOG_FORMAT", help="Of its own log.", rich_help_panel=_LIMITS)]
+LogFormat = Annotated[LogStyle, Option(envvar="MADANG_LOG_FORMAT", help="Of its own log.", rich_help_panel=_LIMITS)]
 LogLevel = Annotated[Level, Option(envvar="MADANG_LOG_LEVEL", help="The least that it logs.", rich_help_panel=_LIMITS)]
 
 Only = Annotated[Half | None, Option(help="Run one half.", rich_help_panel=_APART)]

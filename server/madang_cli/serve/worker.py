@@ -9,7 +9,7 @@ from madang_cli.common import flags
 from madang_cli.common.flag_groups import grouped
 from madang_cli.serve import site_flags
 from madang_cli.serve.hosted_flags import HostedFlags
-from madang_cli.serve.site_flags import Format, Level
+from madang_cli.serve.site_flags import Level, LogStyle
 
 app = typer.Typer()
 
@@ -24,7 +24,7 @@ def worker(
     data: Annotated[Path, typer.Option(envvar="MADANG_DATA", help="Where built bots are cached.")] = flags.DEFAULT_DATA,
     drain_seconds: site_flags.DrainSeconds = 20,
     health_file: Annotated[Path | None, typer.Option(help="Touch it every 5 seconds while linked.")] = None,
-    log_format: site_flags.LogFormat = Format.TEXT,
+    log_format: site_flags.LogFormat = LogStyle.TEXT,
     log_level: site_flags.LogLevel = Level.WARNING,
     *,
     hosted: HostedFlags,

@@ -12,7 +12,7 @@ from madang_ladder.standings.board import Board
 from madang_ladder.store.lookup import Ladder
 from madang_ladder.uploads.versions import playable_ids, readable_ids
 from madang_ladder.web import words
-from madang_ladder.web.charts import History, line_of
+from madang_ladder.web.charts import HistoryChart, line_of
 from madang_ladder.web.page_request import PageRequest, get
 from madang_ladder.web.pages.ladders import board_asked
 
@@ -60,7 +60,7 @@ def _season(request: PageRequest, ladder: Ladder, board: Board, bot: Bot) -> dic
         "fitted": fitted,
         "field": len(board.standings),
         "last_rating": {key: line[-1].value for key, line in lines.items() if line},
-        "chart": History.of({labels[key]: line for key, line in lines.items()}, with_band=True, rating=fitted),
+        "chart": HistoryChart.of({labels[key]: line for key, line in lines.items()}, with_band=True, rating=fitted),
         "ranks": {one.version.bot: one.rank for one in board.standings},
         "seats_counted": SEATS_COUNTED,
         "lists": {key: title for key, (title, _, _) in match_lists(board).items()},

@@ -12,7 +12,7 @@ from madang_games import Game
 from madang_games.replay import rules_of
 from madang_house import house_names
 from madang_kits.folders import zipped
-from madang_kits.samples import Sample, sample_of
+from madang_kits.samples import GameSample, sample_of
 from madang_kits.starters import KITS, starter
 from madang_kits.wheels import package_of, wheels_of
 from madang_ladder.contests.games import get_game
@@ -60,7 +60,7 @@ class _Pages:
         await self._sample(await request.web.run(_game, request))  # It is remembered, and the starter finds it.
         return await request.web.run(_starter, request)
 
-    async def _sample(self, game: Game) -> Sample:
+    async def _sample(self, game: Game) -> GameSample:
         if game.id in self._failed:
             raise GameFailedError
         try:
@@ -70,7 +70,7 @@ class _Pages:
             raise
 
 
-def _page(request: PageRequest, game: Game, sample: Sample | None) -> Response:
+def _page(request: PageRequest, game: Game, sample: GameSample | None) -> Response:
     wheels = []
     if request.caller.role:  # Only users may download it.
         with suppress(MadangError):

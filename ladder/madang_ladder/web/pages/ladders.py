@@ -13,7 +13,7 @@ from madang_ladder.standing_text import SCORE_FIELDS, csv_cell, figure
 from madang_ladder.standings.board import Board, Standing
 from madang_ladder.store.lookup import Ladder
 from madang_ladder.web import forms, rule_words, words
-from madang_ladder.web.charts import History, Scale, line_of
+from madang_ladder.web.charts import HistoryChart, Scale, line_of
 from madang_ladder.web.page_request import PageRequest, get
 from madang_ladder.web.refreshing import shared
 
@@ -68,7 +68,7 @@ def _ladder(request: PageRequest) -> Response:
         rating=board.rating,
         low_wins=board.low_wins,
         scale=_scale(board),
-        chart=History.of(lines, rating=board.rating),
+        chart=HistoryChart.of(lines, rating=board.rating),
         grid=_grid(board, grid_from),
         grid_from=grid_from,
         grid_size=_GRID,

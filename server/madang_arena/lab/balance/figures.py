@@ -5,7 +5,7 @@ from statistics import fmean
 from madang_arena.lab.balance.leads import LeadHistory, Leads, leader
 from madang_arena.lab.balance.skill import skill_of
 from madang_arena.lab.balance.variants import Variant
-from madang_arena.lab.intervals import Tally, differ
+from madang_arena.lab.intervals import RunningMean, differ
 from madang_games.record import Record, exact_score, first_places
 from madang_games.replay import replay
 from madang_games.winning_chances import final_values
@@ -16,11 +16,11 @@ _MATCHES_FOR_CHANCES = 200
 class Figures:
     def __init__(self, variant: Variant, can_sample: bool) -> None:
         self.variant, self.can_sample = variant, can_sample
-        self.shares = [Tally() for _ in variant.kind.teams]
+        self.shares = [RunningMean() for _ in variant.kind.teams]
         """By seat, its side's share of first place, with ties split."""
-        self.wins = [Tally() for _ in variant.kind.teams]
+        self.wins = [RunningMean() for _ in variant.kind.teams]
         """By seat, whether its side was first alone."""
-        self.ties, self.length, self.choices, self.score = Tally(), Tally(), Tally(), Tally()
+        self.ties, self.length, self.choices, self.score = RunningMean(), RunningMean(), RunningMean(), RunningMean()
         self.by_score, self.by_chances = Leads("score"), Leads("chances")
         self.skill = skill_of(variant.kind)
         self.left_out = 0

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
-from madang_arena.lab.intervals import Tally
+from madang_arena.lab.intervals import RunningMean
 from madang_games.faults import blaming_game
 from madang_games.record import Record, teams_in
 from madang_games.winning_chances import MIN_PLAYOUTS, NoChancesError, winning_chances
@@ -24,8 +24,8 @@ _CLEAR_LEAD = 0.25
 @dataclass
 class Leads:
     basis: Literal["score", "chances"]
-    changes: Tally = field(default_factory=Tally)
-    early_wins: Tally = field(default_factory=Tally)
+    changes: RunningMean = field(default_factory=RunningMean)
+    early_wins: RunningMean = field(default_factory=RunningMean)
     """The early leader's share of first place, in the matches that had one."""
 
     def add(self, history: LeadHistory, shares: dict[int, float]) -> None:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from statistics import fmean
 
-from madang_arena.lab.intervals import Interval, Tally, mix_of_shares, sum_of_means
+from madang_arena.lab.intervals import Interval, RunningMean, mix_of_shares, sum_of_means
 from madang_games.kind import Kind
 from madang_games.record import Record, exact_score, result
 
@@ -23,7 +23,7 @@ class Skill(ABC):
 
     def __init__(self, kind: Kind) -> None:
         self._kind = kind
-        self._results: dict[int, Tally] = defaultdict(Tally)
+        self._results: dict[int, RunningMean] = defaultdict(RunningMean)
 
     @property
     def matches(self) -> int:
@@ -95,7 +95,7 @@ def skill_of(kind: Kind) -> Skill:
     return SkillByElo(kind) if kind.has_rivals else SkillByScore(kind)
 
 
-def _elo_gain(tallies: list[Tally]) -> Interval:
+def _elo_gain(tallies: list[RunningMean]) -> Interval:
     """From the shares of rivals beaten at these levels."""
     return Interval(*map(_elo_for_a_doubling, mix_of_shares([(1 / len(tallies), tally) for tally in tallies])))
 

@@ -42,7 +42,7 @@ Show: TypeAlias = Callable[[float, str], None]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Setup:
+class StudySetup:
     game: Game
     players: int
     bot: LocalBot
@@ -80,7 +80,7 @@ class _Stage:
 
 
 class Study:
-    def __init__(self, setup: Setup, variants: Sequence[Variant]) -> None:
+    def __init__(self, setup: StudySetup, variants: Sequence[Variant]) -> None:
         self.setup = setup
         self.figures = [Figures(variant, self._can_sample(variant)) for variant in variants]
         self._seconds = setup.seconds or min(_SECONDS_FOR_A_VARIANT * len(variants), _MAX_DEFAULT_SECONDS)
