@@ -17,6 +17,7 @@ from madang.v1.host_pb2_grpc import HostServiceStub
 from madang_games import find_game
 from madang_games.match import Match
 from madang_ladder import server
+from madang_ladder.store.database import StandingByError
 from madang_ladder.store.packing import pack_record, unpack_record
 from madang_ladder.store.schema import metadata
 from madang_ladder.uploads.archives import archive_path
@@ -138,3 +139,16 @@ async def test_a_match_of_four_seats_takes_under_4_kb_with_all_its_rows_and_inde
     await stage.play(matches=100)
     assert min(len(record["decisions"]) for record in await stage.records()) > 200
     assert (size() - empty) / 100 < 4000
+
+
+async def test_a_late_thread_of_a_stopped_ladder_cannot_keep_the_next_from_playing(tmp_path):
+    async with Stage(tmp_path) as stage:
+        old = stage.site.database
+        await stage.add_ladder(house=["basic", "random"])
+        await stage.stop()
+        with pytest.raises(StandingByError), old.lead():
+            pass
+        await stage.start()
+        await stage.arena.link()
+        await stage.play(matches=2)
+        assert len(await stage.records()) == 2

@@ -188,11 +188,12 @@ class ScriptedArena:
 
     async def echo(self):
         """Sends an outcome of no match, and waits for its receipt: all sent before it has then been answered."""
-        if self._reader:
+        if reader := self._reader:
             key = f"echo {self._luck.random()}"
-            answered = self._echoes[key] = asyncio.Event()
+            answered = self._echoes[key] = asyncio.get_running_loop().create_future()
             await self.send(outcomes=[host_pb2.Outcome(commitment=key)])
-            await answered.wait()
+            await asyncio.wait([answered, reader], return_when=asyncio.FIRST_COMPLETED)
+            assert answered.done(), f"The link ended: {reader!r}"
 
     async def admit(self, bot, ladders=("main",), token=None):
         owner, name = bot.split("/")
@@ -256,4 +257,4 @@ class ScriptedArena:
                 await self.send(outcomes=map(self.outcome, frame.matches))
             for receipt in frame.receipts:
                 if receipt.commitment in self._echoes:
-                    self._echoes.pop(receipt.commitment).set()
+                    self._echoes.pop(receipt.commitment).set_result(None)

@@ -52,7 +52,8 @@ class Fleet:
     async def run(self) -> None:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._changed.wait(), _POLL_SECONDS)
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await self._changed.wait()
             self._changed.clear()
             now = time.monotonic()
             due = {name: job for name, job in self._jobs.items() if not job.worker and job.offer_at <= now}

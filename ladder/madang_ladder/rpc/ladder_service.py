@@ -279,7 +279,8 @@ class LadderService(Service):
             if not progress.finished:
                 await asyncio.sleep(_REPORT_SECONDS / (4 if progress.total - progress.played < 50 else 1))
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(stepped.wait(), _HEARTBEAT_SECONDS)
+                    async with asyncio.timeout(_HEARTBEAT_SECONDS):
+                        await stepped.wait()
 
 
 def _frames(records: list[bytes]) -> list[list[bytes]]:

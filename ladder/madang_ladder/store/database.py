@@ -76,7 +76,7 @@ class Database:
         self._writer = threading.Lock()
         self._snapshot = _Snapshot()
         self._leading: Connection | None = None
-        self._standing_by = False
+        self._standing_by = self._closed = False
         self._yield_until = 0.0
         self._file_lock = FileLock(f"{url.database}.lock", blocking=False, thread_local=False) if self.sqlite else None
         try:
@@ -174,6 +174,7 @@ class Database:
 
     def close(self) -> None:
         with self._writer:  # A cancelled task's thread may still be using the connection, and SQLite would crash.
+            self._closed = True
             self._resign()
         self.engine.dispose()
 
@@ -181,6 +182,8 @@ class Database:
         db.exec_driver_sql("BEGIN IMMEDIATE" if self.sqlite else f"SELECT pg_advisory_xact_lock({_WRITER_LOCK})")
 
     def _take_lead(self) -> Connection:
+        if self._closed:  # A cancelled task's thread may come this late, and nothing would release its lock.
+            raise StandingByError
         try:
             with _failures():
                 self._leading = self.engine.connect()

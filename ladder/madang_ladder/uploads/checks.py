@@ -63,7 +63,8 @@ class Checker:
                     self._interrupted = False
                 await asyncio.to_thread(self._send_those_due)
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), _LOOK_SECONDS)
+                async with asyncio.timeout(_LOOK_SECONDS):
+                    await self._news.wait()
 
     def _excuse_those_begun(self) -> None:
         begun = update(versions).where(versions.c.status.in_(("building", "playing")))
