@@ -31,7 +31,7 @@ def env(tmp_path_factory):
 def test_a_winning_side_counts_as_one_winner(env, tmp_path):
     file = tmp_path / "sides.jsonl"
     text = madang("match", "sides", *["house:random"] * 4, "-n", 8, "--out", file, env=env).stdout
-    assert sum(map(float, re.findall(r"([\d.]+)%", text))) == pytest.approx(200, abs=0.3)
+    assert sum(map(float, re.findall(r"(\d+\.\d)%", text))) == pytest.approx(200, abs=0.3)
     assert re.search(r"Rank +Bot +Team +Score", madang("replay", file, "--match", 1, env=env).stdout)
     assert "8 records play again" in madang("verify", file, env=env).stdout
 

@@ -145,7 +145,8 @@ def test_the_site_shows_its_rules_picture_view_and_style(env, tmp_path):
         for path, parts in {
             "/": [picture, link, featured],
             "/play": [picture, link, rules, "<option >clever</option>"],
-            practice: [link, rules, featured],
+            "/games/nein": [rules],
+            practice: [link, featured],
             f"/matches/{match}": [link, featured],
             f"/matches/{match}.html": [style],
             "/games/nein/view.js": [script],
