@@ -122,9 +122,8 @@ async def test_a_one_seat_ladder_goes_by_score_from_its_first_round_to_its_grade
     await stage.call("VoidMatch", id=own[0]["id"])
     after = (await stage.board())["a/1"]
     assert (after.score, after.matches) == (pytest.approx(sum(scores[1:]) / len(own[1:]), abs=1e-3), len(own) - 1)
-    assert f"Mean score {after.score:.2f} {after.score_low:.2f} to {after.score_high:.2f} Matches {after.matches}" in (
-        await page(stage, "/bots/a/1")
-    )
+    interval = f"95% interval {after.score_low:.2f} to {after.score_high:.2f}"
+    assert f"Mean score {after.score:.2f} {interval} Matches {after.matches}" in await page(stage, "/bots/a/1")
     assert "Head to head" not in await page(stage, "/ladders/main")
     assert "The best scores A score of 1.333" in await page(stage, "/ladders/main/rounds/1")
     rows = csv.DictReader(io.StringIO((await page(stage, "/ladders/main/standings.csv")).lstrip("\ufeff")))
