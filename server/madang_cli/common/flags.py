@@ -1,6 +1,6 @@
 """Flags that several commands share."""
 
-import secrets
+import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -117,7 +117,7 @@ class ClockFlags(TimeFlags):
 
 
 def seed_or_random(seed: str | None) -> str:
-    return secrets.token_hex(6) if seed is None else seed
+    return os.urandom(6).hex() if seed is None else seed  # `secrets` would load OpenSSL for every command.
 
 
 def game_options(pairs: list[str] | None) -> dict[str, str]:
