@@ -43,8 +43,8 @@ def main():
     for name in sys.argv[1:] or GAMES:
         game = pyspiel.load_game(name)
         plain, players = plain_loop(game), game.num_players()
-        matches = max(5, round(plain / 8))
-        ours = matches / (command_seconds(name, players, matches + 2) - command_seconds(name, players, 2))
+        matches = max(120, round(plain / 4))  # A shorter series would also load SciPy, which a single match does not.
+        ours = matches / (command_seconds(name, players, matches + 1) - command_seconds(name, players, 1))
         print(f"{name:14} plain {plain:9,.0f}   madang {ours:8,.1f}   share {ours / plain:.3f}", flush=True)
 
 
