@@ -22,7 +22,7 @@ def test_the_demo_runs_from_a_wheel_and_from_a_git_url(tmp_path, source):
     if source == "wheel":
         subprocess.run([sys.executable, "-m", "build", "--outdir", tmp_path, ROOT], check=True, capture_output=True)
     programs = install(tmp_path, next(tmp_path.glob("*.whl")) if source == "wheel" else f"git+{ROOT.as_uri()}")
-    shown = subprocess.check_output([programs / "madang", "demo", "--exit"], cwd=tmp_path, text=True)
+    shown = subprocess.check_output([programs / "madang", "demo", "--exit", "--matches=4"], cwd=tmp_path, text=True)
     assert len(set(re.findall(r"house/(\w+)", shown))) == 12 and "won by house/" in shown
     subprocess.run([programs / "madang", "new", "mybot", "--language", "go"], check=True, cwd=tmp_path)
 

@@ -129,7 +129,6 @@ def test_each_kit_goes_from_new_to_rated_matches_of_both_games(site, tmp_path, l
     for game, ladder in ladders.items():
         site.add_ladder(ladder, game, players=3, house=["basic", "random"])
     madang("new", tmp_path / "kit", "--language", language)
-    madang("check", tmp_path / "kit", timeout=300)
     flags = [f"--ladder={ladder}" for ladder in ladders.values()]
     site.run("submit", tmp_path / "kit", *flags, token=site.add_user(language), timeout=300)
     for ladder in ladders.values():

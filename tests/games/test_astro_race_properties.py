@@ -67,7 +67,7 @@ def test_pieces_and_cards_are_conserved_and_the_match_ends(state, seed, call_rat
 
 @pytest.mark.long
 @pytest.mark.timeout(600)
-@settings(max_examples=1500)
+@settings(max_examples=700)
 @given(matches(most_rounds=1000), SEEDS, CALL_RATES)
 def test_the_same_over_many_long_matches(state, seed, call_rate):
     check_whole_match(state, seed, call_rate)

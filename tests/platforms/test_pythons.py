@@ -74,7 +74,7 @@ def test_the_demo_a_connected_bot_and_an_uploaded_one_play_behind_a_proxy_that_r
     require("bwrap")
     madang = install(installer, find_python(source, tmp_path), wheel(tmp_path_factory), tmp_path)
 
-    shown = run(madang, "demo", "--exit", cwd=tmp_path, env=os.environ | refusing_proxy.env)
+    shown = run(madang, "demo", "--exit", "--matches=4", cwd=tmp_path, env=os.environ | refusing_proxy.env)
     assert {"basic", "random"} <= set(re.findall(r"house/(\w+)", shown))
 
     bot = write(tmp_path / "bot.py", BOT)

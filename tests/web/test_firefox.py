@@ -57,9 +57,8 @@ class Firefox(webdriver.Firefox):
         webdriver.ActionChains(self).send_keys(*keys).perform()
 
     def texts(self, selector):
-        return self.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map((one) => one.innerText)", selector
-        )
+        script = "return [...document.querySelectorAll(arguments[0])].map((one) => one.innerText)"
+        return self.execute_script(script, selector) or []  # A page that is being left gives None.
 
     def shows(self, selector, words):
         wait_for(

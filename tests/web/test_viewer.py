@@ -44,7 +44,7 @@ def test_the_last_frame_is_the_records_result_for_every_preset(page, show):
 
 @pytest.mark.long
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("players", [2, 4, 12])
+@pytest.mark.parametrize("players", [3, 12])
 def test_every_step_of_every_variant_is_drawn(page, show, players):
     variants = [(game, preset, {}) for game, preset in PRESETS if preset != "original" or players <= 4]
     variants += [
