@@ -113,8 +113,8 @@ def list_cups(
     with site.database.read() as db:
         seen = [access.find_ladder(db, caller, ladder_name)] if ladder_name else access.all_ladders(db, caller)
         ladders = {ladder.id: ladder for ladder in seen}
-        found = cups.load(db, schema.seasons.c.ladder_id.in_(ladders), *in_season)
-        return [view_of(site, db, cup, ladders[cup.ladder_id]) for cup in found[:limit]]
+        found = cups.load(db, schema.seasons.c.ladder_id.in_(ladders), *in_season, limit=limit)
+        return [view_of(site, db, cup, ladders[cup.ladder_id]) for cup in found]
 
 
 def cup_of_match(site: Site, caller: Caller, match_id: str) -> str:

@@ -47,11 +47,11 @@ def lineups_json(lineups: Lineups) -> str:
     return json.dumps({size: lineups.copies.get(size) for size in lineups.sizes})
 
 
-def load(db: Connection, *which: ColumnElement[bool]) -> list[Cup]:
+def load(db: Connection, *which: ColumnElement[bool], limit: int | None = None) -> list[Cup]:
     """Newest first. A condition may name columns of `cups` and of `seasons`."""
     found = []
     for row in db.execute(
-        select(cups, seasons.c.ladder_id).join(seasons).where(*which).order_by(cups.c.id.desc())
+        select(cups, seasons.c.ladder_id).join(seasons).where(*which).order_by(cups.c.id.desc()).limit(limit)
     ).all():
         entered = db.execute(select(cup_entries).filter_by(cup_id=row.id).order_by(cup_entries.c.seed)).all()
         versions = lookup.versions_by_id(db, [row.filler_id, *(entry.version_id for entry in entered)])
