@@ -16,7 +16,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import ProtoRe
 
 from madang.v1 import arena_pb2, host_pb2, host_pb2_grpc
 from madang_arena.seats.stream import Stream
-from tests.support.commands import ROOT, wait_for
+from tests.support.commands import ROOT
 from tests.support.raw_bot import RawBot
 from tests.support.site import Site
 
@@ -65,7 +65,7 @@ def test_a_client_made_from_the_proto_files_alone_plays_rated_matches(site, tabl
     (tmp_path / "madang" / "__init__.py").touch()
     script = shutil.copy(Path(__file__).with_name("proto_only_client.py"), tmp_path)
     client = site.spawn(script, site.address, table.token, table.name, command=[sys.executable])
-    wait_for(lambda: "Connected as" in client.output(), client.output)
+    client.expect("Connected as")
     table.start(5)
     assert [seat["strikes"] for seat in table.own_seats()] == [0] * 5
     board = site.call("GetLeaderboard", ladder=table.name).standings

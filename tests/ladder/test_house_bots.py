@@ -159,4 +159,4 @@ def test_a_bot_that_connects_gets_its_parameters_and_search_can_connect(site, tm
     site.connect("house:search@playouts=2", site.add_user("cy"), "--ladder", "connected")
     (record,) = site.play("connected", 1)
     assert lineup(record) == {("bo/baseline", 0, 0), ("cy/search", 0, 0)}
-    assert "[('depth', '7'), ('mood', 'calm')]" in bot.output()
+    bot.expect("[('depth', '7'), ('mood', 'calm')]")

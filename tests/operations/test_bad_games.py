@@ -64,7 +64,8 @@ def test_a_fault_reaches_the_organiser_and_costs_no_other_bot_a_strike(site, fau
         assert [seat.strikes for seat in calm.play_until().seats] == [0, 0]
         bot.play_in_background()
         match = wait_for(lambda: set_aside(site, fault))[0]
-    assert place(fault) in match.reason and place(fault) in site.process.output()
+    assert place(fault) in match.reason
+    site.process.expect(place(fault))
     assert "game failed" in (log := site.run("admin", "log", "--json").stdout) and place(fault) in log
 
 
@@ -81,7 +82,8 @@ def test_the_server_comes_back_and_sets_only_that_match_aside(site, fault):
         guilty = bot.expect("match_start").match_id
         bot.ending()
     (match,) = wait_for(lambda: set_aside(site, fault), site.process.output)
-    assert match.id == guilty and place(fault) in match.reason and place(fault) in site.process.output()
+    assert match.id == guilty and place(fault) in match.reason
+    site.process.expect(place(fault))
     with RawBot(site, token, f"{fault}-calm", "calm") as calm:
         end = calm.play_until()
     assert (end.match_id, end.void) == (innocent, False) and not set_aside(site, f"{fault}-calm")
@@ -121,9 +123,7 @@ def test_a_replay_that_fails_shows_the_moves_and_holds_up_no_page(site, fault):
         text = page.result().text
         assert "only its result and its moves" in text and "secret card" not in text
     assert get(site, f"/matches/{first['id']}/replay").status_code == 409
-    assert (
-        "A page of bad failed. The game" in site.process.output() and place(fault.split()[1]) in site.process.output()
-    )
+    site.process.expect("A page of bad failed. The game", place(fault.split()[1]))
 
 
 @pytest.mark.parametrize("fault", ["crash", "freeze"])
@@ -152,7 +152,7 @@ def test_a_step_that_hangs_in_a_call_is_given_up(site):
     first = play_two(site, "call", "describe sleep")[0]
     with pytest.raises(grpc.RpcError, match="has a fault"):
         list(site.remote().NarrateMatch(games_pb2.NarrateMatchRequest(id=first["id"])))
-    assert first["id"] in site.process.output()
+    site.process.expect(first["id"])
     parts = list(site.remote().ExportTurns(games_pb2.ExportTurnsRequest(ladder="call")))
     assert len(parts) == 2 and all(part.chunk for part in parts)
 
@@ -179,7 +179,7 @@ def test_a_crash_in_an_uploads_check_happens_once(tmp_path):
                 return "must fix the game" in str(site.call("ListVersions", token, bot="bot"))
 
         wait_for(told, site.process.output)
-        assert site.process.output().count("Starting the server again") == 1 and place("crash") in site.process.output()
+        assert site.process.expect(place("crash")).output().count("Starting the server again") == 1
 
 
 def test_matches_of_another_version_of_a_library_are_named_and_skipped(tmp_path):
@@ -187,7 +187,7 @@ def test_matches_of_another_version_of_a_library_are_named_and_skipped(tmp_path)
         old = play_two(site, "term")[0]
         site.stop()
         site.env["BAD_GAME_RULES"] = "new-engine"
-        assert "2 matches of term used Engine 1, and Engine 2 is installed" in site.start().process.output()
+        site.start().process.expect("2 matches of term used Engine 1, and Engine 2 is installed")
         shown = get(site, f"/matches/{old['id']}").text
         assert "only its result and its moves" in shown and "Engine 2 is installed" in shown
         assert "Skipped 2 matches" in site.run("export", "term").stderr
@@ -253,9 +253,9 @@ def test_old_matches_outlive_a_change_of_rules_and_the_game_itself(tmp_path):
         def restart(**env):
             site.stop()
             site.env |= env
-            return site.start().process.output()
+            return site.start().process
 
-        assert "WARNING" not in restart(BAD_GAME_RULES="kept")
+        assert "WARNING" not in restart(BAD_GAME_RULES="kept").output()
         with RawBot(site, token, "term") as bot:
             bot.expect("welcome")
             bot.play_in_background()
@@ -270,7 +270,7 @@ def test_old_matches_outlive_a_change_of_rules_and_the_game_itself(tmp_path):
         assert "Exported 12 turns of 3 matches" in site.run("export", "term").stderr
         assert "turns" in site.run("rerun", old["id"], "house:random", "--seat", 0).stdout
 
-        assert "2 matches of term cannot be played again" in restart(BAD_GAME_RULES="dropped")
+        restart(BAD_GAME_RULES="dropped").expect("2 matches of term cannot be played again")
         shown = get(site, page).text
         assert "version 1 of the rules" in shown and shown.count("<td>one") + shown.count("<td>two") == 4
         assert "<h2>Result</h2>" in shown
@@ -285,7 +285,7 @@ def test_old_matches_outlive_a_change_of_rules_and_the_game_itself(tmp_path):
             in madang("export", "term", env=site.as_user() | {"BAD_GAME_RULES": "unannounced"}).stderr
         )
 
-        assert "term cannot play its game" in restart(PYTHONPATH="")
+        restart(PYTHONPATH="").expect("term cannot play its game")
         assert "does not have the game bad" in get(site, page).text
         assert "<h2>Moves</h2>" in get(site, page).text and get(site, "/ladders/term").status_code == 200
         assert "Skipped 3 matches" in site.run("export", "term").stderr

@@ -27,14 +27,14 @@ def play_through(site, token, break_it, mend_it):
         break_it()
         bot.move(turn)
         bot.play_in_background()
-        wait_for(lambda: "Play is paused" in site.process.output(), site.process.output)
+        site.process.expect("Play is paused")
         assert "madang_play_paused 1.0" in httpx.get(f"{site.web}/metrics", trust_env=False).text
         assert not bot.all("match_end")
         mend_it()
         wait_for(lambda: len(bot.all("match_end")) == 20)
     records = audit(site, "main", 20)
     assert records[0]["commitment"] == start.commitment
-    assert "Play resumes." in site.process.output() and "Traceback" not in site.process.output()
+    assert "Traceback" not in site.process.expect("Play resumes.").output()
     return site.process.output()
 
 
@@ -79,7 +79,7 @@ def test_sigterm_lets_a_match_finish_starts_no_other_and_bots_come_back(tmp_path
             site.start_round("main", 3).cancel()
             turn = bot.play_until("turn")
             site.process.send_signal(signal.SIGTERM)
-            wait_for(lambda: "Stopping." in site.process.output())
+            site.process.expect("Stopping.")
             assert "is stopping" in site.run("health", status=1).stderr
             bot.move(turn)
             assert bot.ending()[1] == "The server is stopping."

@@ -29,13 +29,14 @@ def test_bots_commands_and_pages_go_over_tls_with_a_private_ca_and_links_use_the
     with Site(tmp_path, *tls) as site:
         site.add_ladder("main", house=["basic"])
         token, plain = site.add_user("ada"), site.address.removeprefix("https://")
-        assert site.address.startswith("https://localhost:") and url in site.process.output()
+        assert site.address.startswith("https://localhost:")
+        site.process.expect(url)
         assert "--ca" in refusal("leaderboard", "main", "--server", site.address, status=1)
         assert f"write {site.address}" in refusal("leaderboard", "main", "--server", plain, status=1)
 
         connect = f"madang.connect(lambda turn: 'take', name='bot', ladders='main', ca={str(ca)!r})"
         bot = site.spawn(f"import madang; {connect}", token=token, command=[sys.executable, "-c"])
-        wait_for(lambda: "Connected as" in bot.output(), bot.output)
+        bot.expect("Connected as")
         site.play("main", 2)
         env = {"MADANG_CONFIG_DIR": str(tmp_path / "config"), "BROWSER": "true"}
         madang("login", site.address, "--token", token, "--ca", ca, env=env)

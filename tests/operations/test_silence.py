@@ -99,7 +99,7 @@ def scene(tmp_path_factory):
         ladder_cable = stack.enter_context(Cable(port))
         link = stack.enter_context(linked(f"127.0.0.1:{ladder_cable.port}", token))
         for bot in bots.values():
-            wait_for(lambda bot=bot: "Connected as" in bot.output(), bot.output)
+            bot.expect("Connected as")
 
         cable.silent = ladder_cable.silent = True
         for owner in [owner for owner in bots if owner.startswith("frozen")]:

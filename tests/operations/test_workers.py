@@ -31,9 +31,7 @@ class SiteWithWorkers(Site):
     def worker(self, name="worker", *flags):
         ladder = ["--ladder-address", f"127.0.0.1:{self.worker_port}", "--broker", self.redis.url]
         process = self.spawn("worker", *ladder, "--data", self.folder / name, "--hosted-slots", 1, *flags)
-        wait_for(lambda: "is linked" in process.output() or process.poll() is not None, process.output)
-        assert process.poll() is None, process.output()
-        return process
+        return process.expect("is linked")
 
     def waiting(self):
         return "".join(round_.waiting for round_ in self.call("GetLadder", ladder="main").ladder.rounds)
@@ -123,7 +121,7 @@ def test_a_worker_that_was_busy_when_the_broker_died_takes_tasks_again(site):
     wait_for(lambda: bots_of(worker))
     site.redis.kill()
     site.run("ladder", "stop", "main")
-    wait_for(lambda: "Connection to broker lost" in worker.output(), worker.output)
+    worker.expect("Connection to broker lost")
     site.redis.start()
     site.run("ladder", "edit", "main", "-o", "rounds=1")
     assert len(site.play("main", 2)) == 2 and "Traceback" not in worker.output()

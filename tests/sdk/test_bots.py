@@ -106,7 +106,8 @@ def test_the_same_file_plays_locally_and_on_a_ladder(site, connect, tmp_path, ki
 def test_an_exception_is_shown_with_the_turn_that_caused_it(site, connect, tmp_path):
     ladder, process = connect(FAULTY)
     assert ("pass", "illegal") in own_moves(site.play(ladder, 1))
-    for shown in (process.output(), madang("match", "no-thanks", tmp_path / "bot.py", "house:basic").stderr):
+    local = madang("match", "no-thanks", tmp_path / "bot.py", "house:basic")
+    for shown in (process.expect("ZeroDivisionError", "on this turn:\n").output(), local.stderr):
         assert "return 1 / 0" in shown and "ZeroDivisionError" in shown
         turn = json.loads(shown.split("on this turn:\n")[1].splitlines()[0])
         assert turn["legal_actions"] == ["take", "pass"] and turn["no_thanks"]["my_chips"] == 11
@@ -149,7 +150,7 @@ def test_a_connected_bot_may_fork(site):
     site.add_ladder("forks", house=["basic"], options={"rounds": "1"}, move_ms=60_000)
     command = ["env", "-u", "GRPC_ENABLE_FORK_SUPPORT", sys.executable]
     process = site.spawn(write(site.folder / "forks.py", source), token=site.add_user("forker"), command=command)
-    wait_for(lambda: "Connected as" in process.output(), process.output)
+    process.expect("Connected as")
     assert own_moves(site.play("forks", 4)) == {("take", None)}, process.output()
 
 
@@ -175,9 +176,9 @@ def test_one_ctrl_c_ends_a_bot_that_is_stuck_in_a_loop(site):
     site.add_ladder("stuck", house=["basic"])
     connect = f"{source}madang.connect(play, name='bot', ladders='stuck')"
     process = site.spawn(connect, token=site.add_user("stuck"), command=[sys.executable, "-c"])
-    wait_for(lambda: "Connected as" in process.output(), process.output)
+    process.expect("Connected as")
     site.start_round("stuck", 1).cancel()
-    wait_for(lambda: "stuck\n" in process.output(), process.output)
+    process.expect("stuck\n")
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == -signal.SIGINT
 
@@ -185,7 +186,7 @@ def test_one_ctrl_c_ends_a_bot_that_is_stuck_in_a_loop(site):
 def test_a_connected_program_that_dies_resigns_and_its_author_sees_why(site, connect):
     ladder, process = connect("import numpyy")
     assert own_moves(site.play(ladder, 1)) >= {("pass", "forfeit")}
-    assert "No module named 'numpyy'" in process.output()
+    process.expect("No module named 'numpyy'")
 
 
 @pytest.mark.long

@@ -12,6 +12,24 @@ from madang_cli.common.ladder_client import Remote, cups_pb, pb, submissions_pb
 from tests.support.commands import MADANG, is_gone, madang, wait_for
 
 
+class LoggedProcess(subprocess.Popen):
+    def __init__(self, argv, env, log):
+        self._log = log
+        with log.open("wb") as file:
+            super().__init__(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env)
+
+    def output(self):
+        """All that it has printed so far. While it runs, a line may lag behind the event it reports: use `expect`."""
+        return self._log.read_text(encoding="utf-8", errors="replace")
+
+    def expect(self, *texts):
+        """Waits until it has printed them all. Fails at once if it ends without them."""
+        wait_for(lambda: self.poll() is not None or all(text in self.output() for text in texts), self.output)
+        for text in texts:
+            assert text in self.output(), self.output()
+        return self
+
+
 class Site:
     def __init__(self, folder, *flags, env=None):
         self.folder = folder
@@ -42,8 +60,7 @@ class Site:
     def start(self):
         """Again after `kill` or `stop`, on the same port."""
         self.process = self.spawn(*self.arguments(), command=self.command)
-        wait_for(lambda: "is serving" in self.process.output() or self.process.poll() is not None, self.process.output)
-        assert self.process.poll() is None, self.process.output()
+        self.process.expect("is serving")
         saved = json.loads((self.saved_in() / "server.json").read_text())
         self.address, self.web, self.admin_token = saved["address"], saved["web"], saved["admin_token"]
         self.port = int(self.address.rpartition(":")[2])
@@ -70,21 +87,15 @@ class Site:
         return madang(*arguments, env=self.as_user(token), **options)
 
     def spawn(self, *arguments, token=None, command=MADANG):
-        """A command in the background, until the site closes. `.output()` is all that it has printed."""
-        log = self.folder / f"process-{len(self._spawned)}.log"
+        """A command in the background, until the site closes."""
         env = self.env if arguments[:1] in (("serve",), ("worker",)) else self.as_user(token)
-        with log.open("wb") as file:
-            argv = [*command, *map(str, arguments)]
-            process = subprocess.Popen(argv, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=env)
-        process.output = lambda: log.read_text(encoding="utf-8", errors="replace")
+        log = self.folder / f"process-{len(self._spawned)}.log"
+        process = LoggedProcess([*command, *map(str, arguments)], env, log)
         self._spawned.append(process)
         return process
 
     def connect(self, bot, token, *flags):
-        process = self.spawn("connect", bot, *flags, token=token)
-        wait_for(lambda: "Connected as" in process.output() or process.poll() is not None, process.output)
-        assert process.poll() is None, process.output()
-        return process
+        return self.spawn("connect", bot, *flags, token=token).expect("Connected as")
 
     def remote(self, token=None):
         return Remote(self.channel, Endpoint(self.address, token or self.admin_token).metadata)
