@@ -8,35 +8,35 @@ from madang_ladder.contests.cup_view import CupRound, CupTable, CupView, TablePl
 
 
 @dataclass(frozen=True)
-class Step:
+class ShowStep:
     kind: Literal["opening", "table", "replay", "result", "champion"]
     round: int = 0
     table: int = 0
     """Both count from 1. They are 0 for the opening and the champion."""
 
 
-def steps_of(cup: CupView) -> Iterator[Step]:
+def steps_of(cup: CupView) -> Iterator[ShowStep]:
     """As far as the first table that is not decided, or not revealed. So a step keeps its number as the cup goes on."""
-    yield Step("opening")
+    yield ShowStep("opening")
     for one in cup.rounds:
         for number, table in enumerate(one.tables, 1):
             if table.decided_by == "bye":
                 continue
-            yield Step("table", one.number, number)
+            yield ShowStep("table", one.number, number)
             if not table.order:
                 return
             if table.deciding_match:
-                yield Step("replay", one.number, number)
-            yield Step("result", one.number, number)
-    yield Step("champion")
+                yield ShowStep("replay", one.number, number)
+            yield ShowStep("result", one.number, number)
+    yield ShowStep("champion")
 
 
-def next_round_at(steps: Sequence[Step], at: int) -> int:
+def next_round_at(steps: Sequence[ShowStep], at: int) -> int:
     """The number of the step that begins the round after that of step `at`, or else of the last step."""
     return next((later for later in range(at, len(steps)) if steps[later].round > steps[at].round), len(steps) - 1)
 
 
-def as_known_at(cup: CupView, step: Step) -> CupView:
+def as_known_at(cup: CupView, step: ShowStep) -> CupView:
     """Without any result that a later step shows. A page that is made from this cannot give one away."""
     if step.kind == "champion":
         return cup

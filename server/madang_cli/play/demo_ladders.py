@@ -15,7 +15,7 @@ from madang.v1.cups_pb2_grpc import CupServiceStub
 from madang.v1.ladder_pb2_grpc import LadderServiceStub
 from madang_cli.common.ladder_client import print_standings
 from madang_cli.common.terminal import progress, say
-from madang_cli.play.demo_bots import DOZEN, SLOW, Recipe, make_bot
+from madang_cli.play.demo_bots import DOZEN, SLOW, Style, make_bot
 from madang_cli.serve.site import RunningSite
 
 if TYPE_CHECKING:
@@ -120,12 +120,12 @@ class _Demo:
         settings = pb.LadderSettings(continuous=True, matches_per_hour=_MATCHES_AN_HOUR)
         await self._ladder.EditLadder(pb.EditLadderRequest(ladder=ladder, settings=settings), metadata=self._as_admin)
 
-    async def _connect(self, bots: Mapping[str, Recipe], ladders: Sequence[str], slots: int) -> None:
+    async def _connect(self, bots: Mapping[str, Style], ladders: Sequence[str], slots: int) -> None:
         """Returns once the ladders can seat them all. With fewer, a bot would get two seats at a table."""
         token = (await self._ladder.IssueToken(pb.IssueTokenRequest(name="house"), metadata=self._as_admin)).token
-        for name, recipe in bots.items():
+        for name, style in bots.items():
             playing = madang.connect_async(
-                make_bot(recipe),
+                make_bot(style),
                 name=name,
                 ladders=ladders,
                 server=self._server,
