@@ -33,6 +33,14 @@ class Kind:
         """False for cooperative and one-seat games, in which only the score tells how well a match went."""
         return len(set(self.teams)) > 1
 
+    @property
+    def low_wins(self) -> bool:
+        return self.good_score == "low"
+
+    def merit(self, score: float) -> float:
+        """The score, with its sign turned where low scores win, so that higher is always better."""
+        return -score if self.low_wins else score
+
 
 def game_kind(game: Game, players: int, options: Options) -> Kind:
     """For resolved options. It may start a state, so keep the answer where you need it often."""

@@ -117,7 +117,15 @@ def test_a_tournament_ranks_teams_and_scores(here, table):
     rows = json.loads(done.stdout)
     assert [row["bot"] for row in rows] == [f"picker@pick={pick}" for pick in (3, 1, 0)]
     assert tuple(rows[0]) == FIELDS + SCORE_FIELDS * (table[0] == "together")
-    assert "no single order" not in done.stderr
+    assert "no single order" not in done.stderr and "--partners copies" not in done.stderr
+
+
+@pytest.mark.long
+def test_a_tournament_says_when_partners_cannot_be_told_apart(here):
+    command = ("tournament", "together", "picker.py@pick=1", "picker.py@pick=3", "-n", 10, "--json", *PATIENT)
+    together, apart = madang(*command, **here), madang(*command, "--partners", "copies", **here)
+    assert len({row["score"] for row in json.loads(together.stdout)}) == 1 and "--partners copies" in together.stderr
+    assert len({row["score"] for row in json.loads(apart.stdout)}) == 2 and "--partners copies" not in apart.stderr
 
 
 @pytest.mark.long

@@ -144,7 +144,7 @@ def _scoring(settings: LadderSettings) -> dict[str, Any]:
     if settings.rating != "score":
         return {}
     kinds = [settings.kind(players) for players in settings.sizes]
-    low_wins = kinds[0].good_score == "low"
+    low_wins = kinds[0].low_wins
     stated = [kind.worst_score for kind in kinds if kind.worst_score is not None]
     return {"low_wins": low_wins, "worst_score": (max if low_wins else min)(stated, default=None)}
 

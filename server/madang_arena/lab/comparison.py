@@ -33,7 +33,7 @@ class Comparison:
         self.pairing = pairing = Pairing(setup)
         self._judge: Judge | ScoreJudge
         if pairing.by_score:
-            self._judge = ScoreJudge(setup.margin, setup.error, pairing.kind.good_score == "low")
+            self._judge = ScoreJudge(setup.margin, setup.error, pairing.kind.low_wins)
         else:
             margin = _USUAL_MARGIN_ELO if setup.margin is None else setup.margin
             direct = 1 / (setup.players - 1) if setup.same_table else 0

@@ -13,7 +13,7 @@ from madang_arena.lab.judge import NEW, OLD, seating
 from madang_arena.referee import Outcome
 from madang_arena.series import Plan
 from madang_games import Game, Options, find_game
-from madang_games.kind import game_kind
+from madang_games.kind import Kind, game_kind
 from madang_games.record import ClockRules, Spec
 from madang_house import default_opponent
 
@@ -50,15 +50,20 @@ class Setup:
         return len(self.bots) - 1
 
 
+def check_fit(game: str, kind: Kind, *, by_score: bool, copies: bool) -> None:
+    """Refuses a --rating or --partners that this kind of game cannot have."""
+    if copies and not kind.has_partners:
+        raise UsageError(f"{game} has no teams at a table of {len(kind.teams)}. Leave out --partners.")
+    if by_score and kind.good_score == "neither":
+        raise UsageError(f"With these options, rank does not follow score in {game}. Leave out --rating.")
+
+
 class Pairing:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.kind = kind = game_kind(find_game(setup.game), setup.players, setup.options)
-        if setup.copies and not kind.has_partners:
-            raise UsageError(f"{setup.game} has no teams at a table of {setup.players}. Leave out --partners.")
         self.by_score = setup.by_score or not kind.has_rivals
-        if self.by_score and kind.good_score == "neither":
-            raise UsageError(f"With these options, rank does not follow score in {setup.game}. Compare by Elo.")
+        check_fit(setup.game, kind, by_score=self.by_score, copies=setup.copies)
         if setup.same_table and (self.by_score or kind.has_partners):
             raise UsageError("--same-table compares by Elo, in a game where each seat plays for itself. Leave it out.")
         self.share = 1 if setup.copies else fmean(1 / kind.teams.count(team) for team in kind.teams)

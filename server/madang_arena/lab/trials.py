@@ -55,6 +55,4 @@ def _plan(pairing: Pairing, trial: TuningTrial, bot: int) -> Plan:
 
 
 def _result(pairing: Pairing, record: Record, seat: int) -> float:
-    if not pairing.by_score:
-        return result(record, seat)
-    return side_score(record, seat) * (-1 if pairing.kind.good_score == "low" else 1)
+    return pairing.kind.merit(side_score(record, seat)) if pairing.by_score else result(record, seat)

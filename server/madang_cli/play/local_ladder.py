@@ -12,6 +12,7 @@ import psutil
 
 from madang.errors import UsageError
 from madang_arena.entrants import LocalBot
+from madang_arena.lab.pairing import check_fit
 from madang_arena.referee import Outcome
 from madang_arena.series import Plan, play_series
 from madang_games import Options, find_game
@@ -50,10 +51,7 @@ class TournamentRules:
     seed: str
 
     def __post_init__(self) -> None:
-        if self.copies and not self.kind.has_partners:
-            raise UsageError(f"{self.game} has no teams at a table of {self.players}. Leave out --partners.")
-        if self.rating == "score" and self.kind.good_score == "neither":
-            raise UsageError(f"With these options, rank does not follow score in {self.game}. Leave out --rating.")
+        check_fit(self.game, self.kind, by_score=self.rating == "score", copies=self.copies)
 
     @cached_property
     def kind(self) -> Kind:
@@ -84,6 +82,11 @@ class LocalLadder:
         self.most_seats = 1
         """The most places that one bot has taken at a table. It is above 1 only if there were too few bots."""
         self._forfeits_in_a_row: Counter[int] = Counter()
+
+    @property
+    def bots_share_scores(self) -> bool:
+        """In a cooperative game with no more bots than seats, the same bots play together again and again."""
+        return not self.rules.kind.has_rivals and 1 < len(self.bots) <= self._entries
 
     def fit(self, start: Fit | None = None) -> Fit:
         return fit(self.tally, range(len(self.bots)), start=start)

@@ -65,6 +65,12 @@ def tournament(
     system.stop_as_on_ctrl_c()
     system.allow_many_files()
     ladder = LocalLadder(rules, load_bots(listed, game), matches)
+    if ladder.bots_share_scores:
+        note(
+            f"Partners share their score, and {len(ladder.bots)} bots at {players} seats keep meeting, "
+            "so the ratings can hardly tell them apart. Add --partners copies, or more bots.",
+            "yellow",
+        )
     highlights, faults = tournament_results.Highlights(ladder), tournament_results.Faults(ladder)
     try:
         with (

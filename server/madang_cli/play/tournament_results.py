@@ -79,7 +79,7 @@ class Highlights:
         for seat, bot in enumerate(seating):
             if rules.rating == "score":
                 entry = record["seats"][seat]
-                merit = (1.0 - entry["forfeited"], exact_score(entry) * (-1 if rules.kind.good_score == "low" else 1))
+                merit = (1.0 - entry["forfeited"], rules.kind.merit(exact_score(entry)))
             else:
                 rivals = [self._ladder.running[other] for other in seating if other != bot]
                 merit = (result(record, seat), fmean(rivals))
@@ -162,7 +162,7 @@ def _standings(ladder: LocalLadder) -> dict[int, pb.Standing]:
         row |= {name: round(row[name], 3) for name in ("elo", "low", "high")}
     if ladder.rules.rating == "score" and not isinstance(ladder.tally, Tally):
         kind = ladder.rules.kind
-        scores = fit_scores(ladder.tally, list(fields), Scoring(kind.good_score == "low", kind.worst_score))
+        scores = fit_scores(ladder.tally, list(fields), Scoring(kind.low_wins, kind.worst_score))
         fields = {
             bot: fields[bot]
             | {"rank": found.rank, "best_rank": found.best_rank, "worst_rank": found.worst_rank}

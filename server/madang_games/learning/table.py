@@ -92,7 +92,7 @@ class Table:
             if rivals := [other for other, its_team in zip(ranks, kind.teams, strict=True) if its_team != team]:
                 reward = sum((rank < other) - (rank > other) for other in rivals) / len(rivals)
             else:
-                reward = float(-score if kind.good_score == "low" else score)
+                reward = float(kind.merit(score))
             results.append((reward, {"score": score, "rank": rank}))
         return results
 

@@ -87,7 +87,7 @@ class SkillByScore(Skill):
         if len(known) < 2:
             return None
         middle = fmean(known)
-        scale = sum((level - middle) ** 2 for level in known) * (-1 if self._kind.good_score == "low" else 1)
+        scale = self._kind.merit(sum((level - middle) ** 2 for level in known))
         return sum_of_means([((level - middle) / scale, tally) for level, tally in known.items()])
 
 
