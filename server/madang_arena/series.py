@@ -75,11 +75,11 @@ def _play_here(game: str, bots: Sequence[LocalBot], plans: Iterable[Plan | None]
                 while batch:
                     outcomes: list[Outcome] = []
                     try:
-                        loop.run(_play_some(batch, outcomes, entrants, time))
+                        system.run_on(loop, _play_some(batch, outcomes, entrants, time))
                     finally:
                         yield from outcomes  # Also those that came before an error or Ctrl-C.
         finally:
-            loop.run(_close(entrants))
+            system.run_on(loop, _close(entrants))
 
 
 def _batches(plans: Iterable[Plan | None]) -> Iterator[deque[Plan]]:

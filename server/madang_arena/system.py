@@ -8,6 +8,7 @@ import secrets
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from concurrent import futures
 from contextlib import contextmanager, suppress
@@ -35,7 +36,36 @@ def runner() -> asyncio.Runner:
 
 def run(main: Coroutine[Any, Any, T]) -> T:
     with runner() as loop:
-        return loop.run(main)
+        return run_on(loop, main)
+
+
+def run_on(owner: asyncio.Runner, main: Coroutine[Any, Any, T]) -> T:
+    """As `owner.run`, but a Ctrl-C that comes just as `main` ends is raised only once the loop has stopped.
+
+    asyncio would raise it at once, within uvloop's own code, and that loop could then be neither run nor closed.
+    """
+    usual = signal.default_int_handler
+    if threading.current_thread() is not threading.main_thread() or signal.getsignal(signal.SIGINT) is not usual:
+        return owner.run(main)
+    loop = owner.get_loop()
+    task = loop.create_task(main)
+    interrupted = came_too_late = False
+
+    def interrupt(number: int, frame: Any) -> None:
+        nonlocal interrupted, came_too_late
+        if interrupted:  # The second one also ends code that never awaits.
+            raise KeyboardInterrupt
+        interrupted, came_too_late = True, not task.cancel()
+        loop.call_soon_threadsafe(lambda: None)  # Wakes the loop.
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        return loop.run_until_complete(task)
+    finally:
+        if signal.getsignal(signal.SIGINT) is interrupt:
+            signal.signal(signal.SIGINT, usual)
+        if came_too_late or (interrupted and task.cancelled()):
+            raise KeyboardInterrupt from None
 
 
 def settle_memory() -> None:
