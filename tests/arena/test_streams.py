@@ -153,6 +153,7 @@ def test_a_stall_of_the_server_costs_no_bot_a_strike(site, table):
     assert [seat["strikes"] for seat in table.own_seats()] == [0]
 
 
+@pytest.mark.long
 def test_with_150_bots_idle_the_next_connects_and_plays(site, table):
     idle = table()
     tokens = [site.add_user(f"idler{number}") for number in range(15)]

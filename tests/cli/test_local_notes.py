@@ -3,6 +3,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.commands import json_lines, madang, write
 
 BOT = """
@@ -14,6 +16,7 @@ BOT = """
 """
 
 
+@pytest.mark.long
 def test_notes_show_in_their_owners_replay_and_nowhere_else(tmp_path):
     bot, out, page = write(tmp_path / "bot.py", BOT), tmp_path / "games.jsonl", tmp_path / "page.html"
     shown = madang("match", "no-thanks", bot, bot, "-o", "rounds=1", "--out", out, "--json").stdout

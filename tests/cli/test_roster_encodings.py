@@ -11,6 +11,7 @@ from tests.support.commands import refusal
 from tests.support.site import Site
 
 
+@pytest.mark.long
 def test_the_import_says_which_encoding_it_read_and_can_be_told_another(tmp_path):
     roster = tmp_path / "class.csv"
     with Site(tmp_path) as site:

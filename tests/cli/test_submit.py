@@ -78,6 +78,7 @@ def test_a_folder_with_no_clear_entry_point_is_refused_before_it_costs_a_submiss
     assert not site.call("ListVersions", token).versions
 
 
+@pytest.mark.long
 def test_no_call_lets_one_user_read_replace_or_play_as_anothers_bot(site, tmp_path):
     site.add_ladder("main", house=["random"], options={"rounds": "1"})
     ada, eve, bot = site.add_user("ada"), site.add_user("eve"), write(tmp_path / "bot.py", BOT)

@@ -38,6 +38,7 @@ def play_through(site, token, break_it, mend_it):
     return site.process.output()
 
 
+@pytest.mark.long
 def test_a_full_disk_pauses_play_until_there_is_room(tmp_path):
     require("bwrap")
     site = Site(tmp_path)

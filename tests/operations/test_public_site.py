@@ -57,6 +57,7 @@ def codes_of(site, token, calls):
             yield error.code().name
 
 
+@pytest.mark.long
 def test_who_asks_too_often_or_guesses_tokens_is_refused_and_others_are_not(tmp_path):
     with Site(tmp_path, "--requests-a-minute", 5, "--failed-sign-ins-a-minute", 3) as site:
         site.add_ladder("main")
@@ -74,6 +75,7 @@ def test_who_asks_too_often_or_guesses_tokens_is_refused_and_others_are_not(tmp_
             assert 429 in {visitor.get("/").status_code for _ in range(20)}
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("trusted", [True, False])
 def test_only_a_trusted_proxy_can_name_its_callers(tmp_path, trusted):
     proxy = ["--trusted-proxy", "127.0.0.0/8"] * trusted
@@ -102,6 +104,7 @@ def test_a_silent_stream_and_one_stream_too_many_are_refused(tmp_path):
                 bot.drop()
 
 
+@pytest.mark.long
 def test_metrics_count_what_happened_and_json_logs_hold_no_token(tmp_path):
     with Site(tmp_path, "--log-format", "json", "--log-level", "info", "--private") as site:
         site.add_ladder("main", house=["basic"], move_ms=60_000)

@@ -26,6 +26,7 @@ def test_its_records_verify_and_replay(release, tmp_path):
     madang("replay", release / "records.jsonl", "--match", 1, "--html", tmp_path / "replay.html", "--no-chances")
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("source", ["data", pytest.param("backup", marks=pytest.mark.long)])
 def test_its_site_opens_whole_and_plays_on(release, source, tmp_path, request):
     require("bwrap")
