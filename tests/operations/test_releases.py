@@ -27,7 +27,7 @@ def test_its_records_verify_and_replay(release, tmp_path):
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("source", ["data", pytest.param("backup", marks=pytest.mark.long)])
+@pytest.mark.parametrize("source", ["data", "backup"])
 def test_its_site_opens_whole_and_plays_on(release, source, tmp_path, request):
     require("bwrap")
     expected = json.loads((release / "expected.json").read_text(encoding="utf-8"))

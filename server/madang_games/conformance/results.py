@@ -68,5 +68,5 @@ def _check_worst_score(trial: Trial, scores: Sequence[float], kind: Kind) -> Non
         return
     if not _is_score(worst):
         raise trial.error(f"worst_score must be a number within 32 bits, not {worst!r}.")
-    if (kind.good_score == "high" and min(scores) < worst) or (kind.low_wins and max(scores) > worst):
+    if (kind.good_score == "high" and min(scores) < worst) or (kind.good_score == "low" and max(scores) > worst):
         raise trial.error(f"worst_score is {worst}, but the scores {scores} hold a worse one, so a forfeit would pay.")
