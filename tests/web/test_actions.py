@@ -240,6 +240,23 @@ def test_signing_in_leads_on_from_a_second_tab_an_ended_session_and_a_replay(pag
     expect(page).to_have_url(f"{site.web}{replay}#step=5&view=1")
 
 
+def test_forms_are_guarded_before_the_modules_of_their_page_have_come(page, site):
+    # A browser names its origin when it asks for a module, and not for a plain script.
+    page.route("**/*.js", lambda route: route.abort() if "origin" in route.request.headers else route.continue_())
+    token, questions = site.add_user("hasty"), []
+    page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
+    page.goto(f"{site.web}/ladders/race#rounds")
+    page.get_by_role("link", name="Sign in").click()
+    page.get_by_label("Your token").fill(token)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(f"{site.web}/ladders/race#rounds")
+
+    page.goto(f"{site.web}/account")
+    expect(button(page, "Upload")).to_be_disabled()  # So no module has run.
+    button(page, "Renew the token").click()
+    assert questions == ["Revoke your present tokens and make a new one?"]
+
+
 def test_an_error_page_leads_back_and_manage_names_real_commands(page, site):
     sign_in(page, site, site.admin_token)
     page.goto(f"{site.web}/ladders/race/rounds/99", referer=f"{site.web}/ladders/race")

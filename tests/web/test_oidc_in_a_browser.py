@@ -84,6 +84,7 @@ def test_a_stranger_needs_an_invitation_and_can_come_back(site, page):
     page.context.clear_cookies()
     page.goto(link)
     expect(page.locator("main")).to_contain_text("has been withdrawn")
-    page.goto(f"{site.url}/account")
+    page.goto(f"{site.url}/account#upload")
     authorise(page, site, "eve")
+    expect(page).to_have_url(f"{site.url}/account#upload")
     expect(page.locator("h1")).to_have_text("Eve-Moss")

@@ -1,7 +1,5 @@
 // Guards for every form that changes something. The server acts once on a form that is sent twice.
 
-import "./sign_in.js";
-
 document.addEventListener("submit", (event) => {
   const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();

@@ -1,15 +1,16 @@
 // The part of an address after "#" holds a replay's step and view. A browser never sends it, so it is carried along here.
 
-const link = document.querySelector('.masthead a[href*="next="]');
+const withHash = (address) => (address.includes("#") ? address : address + location.hash);
+
 for (const kind of ["click", "auxclick", "contextmenu"]) {
-  link?.addEventListener(kind, () => {
-    link.hash = location.hash;
+  document.addEventListener(kind, (event) => {
+    const link = event.target.closest('a[href*="next="]');
+    if (link?.closest(".masthead")) link.hash = location.hash;
+    if (link?.id === "with-provider") link.search = new URLSearchParams({ next: withHash(new URLSearchParams(link.search).get("next")) });
   });
 }
 
-const next = document.querySelector("input[name=next]");
-if (next && location.hash && !next.value.includes("#")) {
-  next.value += location.hash;
-  const provider = document.getElementById("with-provider");
-  if (provider) provider.search = new URLSearchParams({ next: next.value });
-}
+document.addEventListener("submit", (event) => {
+  const next = event.target.querySelector("input[name=next]");
+  if (next) next.value = withHash(next.value);
+});

@@ -1,6 +1,5 @@
 // Conveniences on every page. The pages work without them.
 
-import "./forms.js";
 import { onEachPage } from "./fresh.js";
 import "./standings.js";
 import { html } from "./viewer/dom.js";
