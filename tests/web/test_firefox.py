@@ -50,8 +50,9 @@ class Firefox(webdriver.Firefox):
         return self.find_element(By.CSS_SELECTOR, selector)
 
     def press(self, name):
-        """A link or a button, by its words or its label."""
-        self.find_element(By.XPATH, f"(//a | //button)[normalize-space() = '{name}' or @aria-label = '{name}']").click()
+        """A link or a button, by its words or its label, once it is enabled."""
+        named = f"normalize-space() = '{name}' or @aria-label = '{name}'"
+        self.find_element(By.XPATH, f"(//a | //button[not(@disabled)])[{named}]").click()
 
     def type(self, *keys):
         webdriver.ActionChains(self).send_keys(*keys).perform()
