@@ -5,6 +5,7 @@ a game's code by Madang, or of a function marked with `one_step`. The same frame
 """
 
 import ctypes
+import gc
 import signal
 import sys
 import threading
@@ -64,8 +65,7 @@ def _watch(wake: bool) -> None:
 
 def _look(before: dict[int, _Step], seconds: float, wake: bool) -> dict[int, _Step]:
     steps = {}
-    for thread, innermost in sys._current_frames().items():
-        stack = [frame for frame, _ in traceback.walk_stack(innermost)][::-1]
+    for thread, stack in _stacks().items():
         if not (frame := _step_in(stack)):
             continue
         if (step := before.get(thread)) and step.frame is frame:
@@ -76,6 +76,22 @@ def _look(before: dict[int, _Step], seconds: float, wake: bool) -> dict[int, _St
         if step.seconds >= MAX_STEP_SECONDS:  # Again at every look, as the game may catch the error and go on.
             _interrupt(thread, stack, wake)
     return steps
+
+
+def _stacks() -> dict[int, list[FrameType]]:
+    """Each thread's frames, the outermost first."""
+    # Python 3.11 may collect garbage while it fetches a frame. A finalizer then lets the frame's own thread run on and
+    # free it, and the process crashes or hangs.
+    collects = gc.isenabled()
+    gc.disable()
+    try:
+        return {
+            thread: [frame for frame, _ in traceback.walk_stack(innermost)][::-1]
+            for thread, innermost in sys._current_frames().items()
+        }
+    finally:
+        if collects:
+            gc.enable()
 
 
 def _step_in(stack: list[FrameType]) -> FrameType | None:

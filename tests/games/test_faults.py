@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
@@ -56,6 +57,31 @@ async def test_a_fault_is_named_with_its_line(fault, mark, words):
 async def test_forced_moves_that_never_end_are_one_step():
     with pytest.raises(VoidMatchError, match="for one step"):
         await play("forced always")
+
+
+RETURNS_DURING_A_COLLECTION = """
+import gc, threading
+from madang_games import watchdog
+
+deep, collecting = threading.Event(), threading.Event()
+
+def dive(depth):
+    return dive(depth - 1) if depth else (deep.set(), collecting.wait())
+
+thread = threading.Thread(target=dive, args=[900])
+thread.start()
+deep.wait()
+gc.collect()
+gc.set_threshold(400)  # Reached in the middle of that thread's stack.
+gc.callbacks.append(lambda *_: (collecting.set(), thread.join()))
+watchdog._look({}, 0, False)
+collecting.set()
+assert gc.isenabled()
+"""
+
+
+def test_the_watchdog_survives_a_thread_that_returns_while_its_stack_is_read():
+    assert subprocess.run([sys.executable, "-c", RETURNS_DURING_A_COLLECTION], timeout=60, check=False).returncode == 0
 
 
 def test_earlier_rules_must_be_earlier():

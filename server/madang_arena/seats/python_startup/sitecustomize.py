@@ -61,6 +61,7 @@ def _answer(frame: FrameType | None) -> None:
 
 
 def _watch_for(file: str, main_thread: int) -> None:
+    import gc
     import time
 
     while True:
@@ -69,7 +70,11 @@ def _watch_for(file: str, main_thread: int) -> None:
             os.remove(file)  # noqa: PTH107
         except OSError:
             continue
+        collects = gc.isenabled()
+        gc.disable()  # Python 3.11 can crash if it collects garbage while it fetches another thread's frame.
         _answer(sys._current_frames().get(main_thread))
+        if collects:
+            gc.enable()
 
 
 def _listen() -> None:
