@@ -17,6 +17,7 @@ MINGW = "x86_64-w64-mingw32-gcc"
 PROGRAMS = ("wine", MINGW, "micromamba", "uv")
 
 _PYTHON = "3.11"
+_PATIENCE_SECONDS = 240  # On a busy machine, a command can take over a minute under Wine.
 _CONSOLE = Path(__file__).with_name("windows_console.py")
 # When Python's two handlers of Ctrl-C wake the event loop at the same moment, Wine may tell one of them to try later.
 _HARMLESS = re.compile(
@@ -125,7 +126,7 @@ class Command:
         return b"".join(self._lines).decode("cp1252", errors="replace").replace("\r\n", "\n")
 
     def expect(self, text):
-        wait_for(lambda: text in self.output() or not self._reader.is_alive(), self.output)
+        wait_for(lambda: text in self.output() or not self._reader.is_alive(), self.output, _PATIENCE_SECONDS)
         assert text in self.output()
         return self
 
@@ -135,7 +136,7 @@ class Command:
 
     def finish(self, status=0):
         """All that it printed, once it has ended and no process holds its output."""
-        wait_for(lambda: not self._reader.is_alive(), self.output)
+        wait_for(lambda: not self._reader.is_alive(), self.output, _PATIENCE_SECONDS)
         with self._process:
             assert self._process.wait() == status, self.output()
         assert "Traceback" not in _HARMLESS.sub("", self.output()), self.output()

@@ -66,10 +66,14 @@ def test_a_failure_is_told_without_the_games_words_and_tried_again_later(caplog)
 
 @pytest.mark.long
 def test_the_work_is_done_in_another_process_at_the_lowest_priority():
-    ChanceQueue().ask("long", orjson.dumps(random_record("astro-race")))
-    (child,) = wait_for(lambda: [one for one in psutil.Process().children() if chance_chart.__name__ in words(one)])
-    wait_for(lambda: child.nice() == 19)
-    child.kill()
+    # In a process of its own, since the queues of earlier tests may still have work running in this one.
+    ask = f"import {chance_queue.__name__} as module; module.ChanceQueue().ask('long', input().encode()); input()"
+    with subprocess.Popen([sys.executable, "-c", ask], stdin=subprocess.PIPE, bufsize=0) as server:
+        server.stdin.write(orjson.dumps(random_record("astro-race")) + b"\n")
+        children = psutil.Process(server.pid).children
+        (child,) = wait_for(lambda: [one for one in children() if chance_chart.__name__ in words(one)])
+        wait_for(lambda: child.nice() == 19)
+        server.kill()
 
 
 @pytest.mark.long
