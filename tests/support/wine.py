@@ -14,8 +14,11 @@ from tests.support.commands import is_gone, wait_for
 from tests.support.wheels import CONSTRAINTS, shared_folder, wheel
 
 MINGW = "x86_64-w64-mingw32-gcc"
-PROGRAMS = ("wine", MINGW, "micromamba", "uv")
+PROGRAMS = ("wine", "setarch", MINGW, "micromamba", "uv")
 
+# Without random addresses, also in the programs that it starts. Linux would now and then put the heap at 0x7ffe0000,
+# which Windows reserves, and that program would exit with status 1 before it began.
+_WINE = ("setarch", "--addr-no-randomize", "wine")
 _PYTHON = "3.11"
 _PATIENCE_SECONDS = 240  # On a busy machine, a command can take over a minute under Wine.
 _CONSOLE = Path(__file__).with_name("windows_console.py")
@@ -43,8 +46,8 @@ def windows_machine(tmp_path_factory):
             machine.install_windows()
         # Wine's services start with its first program and would hold that one's pipes. They end after its last.
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        first = subprocess.Popen(["wine", "cmd"], stdin=subprocess.PIPE, env=machine.env, **quiet)
-        wait_for(lambda: subprocess.call(["wine", "cmd", "/c", "exit"], env=machine.env, **quiet) == 0)
+        first = subprocess.Popen([*_WINE, "cmd"], stdin=subprocess.PIPE, env=machine.env, **quiet)
+        wait_for(lambda: subprocess.call([*_WINE, "cmd", "/c", "exit"], env=machine.env, **quiet) == 0)
         if not machine.madang.exists():
             machine.install_madang(wheel(tmp_path_factory))
     with first:
@@ -62,7 +65,7 @@ class Machine:
 
     def install_windows(self):
         for command in ("wineboot", "-i"), ("winecfg", "-v", "win10"):
-            subprocess.run(["wine", *command], env=self.env, check=True, stdin=subprocess.DEVNULL)
+            subprocess.run([*_WINE, *command], env=self.env, check=True, stdin=subprocess.DEVNULL)
         library = self.home / "prefix/drive_c/windows/system32/bcryptprimitives.dll"
         if not library.exists():
             self._run(MINGW, "-shared", "-o", library, "-xc", "-", "-ladvapi32", source=_BCRYPT_PRIMITIVES)
@@ -72,10 +75,12 @@ class Machine:
     def install_madang(self, built):
         """uv fetches the dependencies, since Wine need not reach the network. Windows' pip makes madang.exe."""
         venv = self.home / "venv"
-        self._run("wine", self.python, "-m", "venv", windows_path(venv))
+        python = (*_WINE, venv / "Scripts/python.exe")
+        self._run(*_WINE, self.python, "-m", "venv", "--without-pip", windows_path(venv))
+        self._run(*python, "-m", "ensurepip")  # Apart, since venv would hide why it failed.
         platform = ("--python-platform", "x86_64-pc-windows-msvc", "--python-version", _PYTHON)
         self._run("uv", "pip", "install", *platform, "-c", CONSTRAINTS, "--target", venv / "Lib/site-packages", built)
-        pip = ("wine", venv / "Scripts/python.exe", "-m", "pip", "--isolated", "install")
+        pip = (*python, "-m", "pip", "--isolated", "install")
         self._run(*pip, "--no-index", "--no-deps", "--force-reinstall", windows_path(built))
 
     def _run(self, *command, source=""):
@@ -91,7 +96,7 @@ class Terminal:
         self.own_env = {"MADANG_CONFIG_DIR": windows_path(folder / ".config")}
 
     def start(self, *arguments):
-        console = ["wine", self.machine.python, "-I", windows_path(_CONSOLE)]
+        console = [*_WINE, self.machine.python, "-I", windows_path(_CONSOLE)]
         argv = [*console, windows_path(self.machine.madang), *map(str, arguments)]
         return Command(argv, self.folder, self.machine.env | self.own_env)
 
