@@ -106,6 +106,14 @@ def test_a_form_from_an_earlier_season_changes_nothing(server, organiser):
     assert ladders.get_ladder(server.site, server.admin, "stale").season.deadline is None
 
 
+def test_the_preview_names_an_encoding_only_where_it_matters(server, organiser):
+    new_course(server, "plain")
+    for name, is_named in ("Ada", False), ("Muñoz", True):
+        file = {"file": ("class.csv", f"name\n{name}\n".encode())}
+        page = organiser.post("/courses/plain/roster", data={"csrf": organiser.csrf()}, files=file)
+        assert name in page.text and ('placeholder="Found: ' in page.text) == is_named
+
+
 def test_only_what_was_previewed_is_imported_and_a_lost_answer_loses_no_token(server, organiser):
     new_course(server, "import")
     file = {"file": ("class.csv", "Wer;Post\nMuñoz;m@example.edu\n".encode("cp1252"))}
