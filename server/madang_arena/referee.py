@@ -30,7 +30,7 @@ class VoidMatchError(MadangError):
     """Set if the game's own code broke the match."""
 
 
-@dataclass(frozen=True, repr=False)  # asyncio.Runner takes the repr of a result, which would be slow.
+@dataclass(frozen=True, repr=False)  # A repr would spell out the whole match.
 class Outcome:
     record: Record
     logs: list[str]
