@@ -12,7 +12,7 @@ from madang_ladder import backup
 from tests.courses.test_outsiders import ROSTER, Targets, call, routes, rpcs, visit
 from tests.support.campus import PlayingArena
 from tests.support.cups import ON_BOTH_DATABASES, CupStage, match_ids, tables
-from tests.support.scripted_arena import refusal
+from tests.support.scripted_arena import refusal, until
 
 pytestmark = pytest.mark.long
 
@@ -32,7 +32,7 @@ async def campus(tmp_path):
     async with campus:
         await campus.add_course("hush-course", ROSTER, "hush-ladder")
         await campus.submit("Hush-Ada", "hush-ladder", bot="hush-bot")
-        await campus.submit("Hush-Bob", "hush-ladder")
+        await campus.submit("Hush-Bob", "hush-ladder", code="...")  # Only its archive tells a sealed seat's bot.
         await campus.play("hush-ladder", 2)
         await campus.create("hush-cup", "hush-ladder", private=True, matches=1)
         async with httpx.AsyncClient(base_url=campus.ladder.web, trust_env=False, timeout=60) as campus.browser:
@@ -57,9 +57,13 @@ async def answers(campus, user, matches, changing=False):
     return {key: (status, NOISE.sub("", text)) for key, (status, text) in found.items()}
 
 
+def bots_in(spec):
+    return {seat.archive or seat.house for seat in spec.seats}
+
+
 async def test_nothing_that_anybody_can_read_changes_while_a_private_cup_is_played(campus, caplog):
     caplog.set_level(logging.DEBUG, "madang_ladder")
-    arena, users, nowhere = campus.arena, ("admin", "Hush-Ada"), ("0" * 12, "1" * 12)
+    arena, users, nowhere = campus.arena, ("admin", "Hush-Ada"), ("y" * 12, "z" * 12)
     arena.specs.clear()
     arena.holding = True
     await campus.call("PauseLadder", ladder="hush-ladder", paused=True)
@@ -70,10 +74,13 @@ async def test_nothing_that_anybody_can_read_changes_while_a_private_cup_is_play
 
     await campus.call("PauseLadder", ladder="hush-ladder", paused=False)
     await campus.settle()
-    semi_final = {seat.archive or seat.house for seat in arena.specs[0].seats}
-    while {seat.archive or seat.house for seat in arena.specs[-1].seats} == semi_final:
+
+    async def reach_the_final():
         await arena.finish()
         await campus.settle()
+        return bots_in(arena.specs[-1]) != bots_in(arena.specs[0])
+
+    await until(reach_the_final)  # After a tie, the semi-final has a second match.
     await campus.call("PauseLadder", ladder="hush-ladder", paused=True)
     await campus.settle()
     sealed = (arena.specs[0].match_id, next(iter(arena.held.values())).match_id)
