@@ -87,7 +87,8 @@ def test_tune_names_the_values_with_which_the_bot_fails(here):
 def test_tune_goes_on_after_ctrl_c_and_refuses_another_searchs_file(here):
     command = ("tune", "picker.py", "--game", "no-thanks", "-o", "removed=31", "--players", 2, "--json", *PATIENT)
     same = (*command, "--param", "pick=-1:0", "--jobs", 1, "--state", "saved.json")
-    first, errors = stopped_by_ctrl_c(same, here, 3000)
+    # Under some seeds every fresh deal is a gain, and then the Elo and its upper bound both stand at the scale's end.
+    first, errors = stopped_by_ctrl_c((*same, "--seed", 1), here, 3000)
     assert first["interrupted"] and first["matches"] and first["elo"] is None and "--state saved.json" in errors
     last = json.loads(madang(*same, "--max-matches", first["matches"] * 2, **here).stdout)
     assert not last["interrupted"] and last["seed"] == first["seed"] and last["low"] < last["elo"] < last["high"]
