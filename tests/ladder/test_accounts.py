@@ -159,9 +159,13 @@ async def test_a_team_is_one_owner_and_grades_have_a_row_for_everybody(stage):
     [moved] = await imported(stage, "name,team\nBob,Blue\n")
     assert (moved.owner, moved.moved_from) == ("Blue", "Red")
     await stage.add_ladder(house=["basic"])
-    await stage.arena.connect("Red/good", "Red/poor", "Blue/b", "guest/g")
     stage.arena.strength = {"Red/good": 2000, "Blue/b": -2000}
-    await stage.play(matches=80)
+    for bot in "Red/good", "Blue/b":  # Only a bot that is here alone is sure to meet the house bot.
+        await stage.arena.connect(bot)
+        await stage.play(matches=1)
+        await stage.arena.leave(bot)
+    await stage.arena.connect("Red/good", "Red/poor", "Blue/b", "guest/g")
+    await stage.play(matches=78)
     found = await stage.call("GetGrades", ladder="main")
     assert [(grade.name, grade.standing.bot) for grade in found.grades] == [
         ("Ada", "Red/good"),

@@ -14,6 +14,7 @@ import pytest
 from madang.v1 import host_pb2
 from madang_arena.serving.conversions import spec_from
 from madang_games import find_game, registry
+from madang_games.chance import seed_from_text
 from madang_games.match import Match
 from madang_games.turns import SeatState, make_record
 from madang_ladder.contests import ladders
@@ -32,9 +33,11 @@ def picker(bot, view, legal, dice):
     return dice.choice(legal) if bot.startswith("house/") or dice.random() < 0.1 else bot[-1]
 
 
-def really_play(arena, policy, spec):
-    dice, players = random.Random(spec.seed), len(spec.seats)
-    match = Match(find_game(spec.game), players, dict(spec.options), spec.seed)
+def really_play(arena, policy, spec, seed=None):
+    """With a `seed`, the deal and the bots' luck come from it, and not from the ladder's."""
+    seed = seed or spec.seed
+    dice, players = random.Random(seed), len(spec.seats)
+    match = Match(find_game(spec.game), players, dict(spec.options), seed)
     while match.choices:
         moves = {
             seat: policy(spec.seats[seat].bot, match.state.observe(seat), legal, dice)
@@ -92,7 +95,15 @@ def kuhn(bot, view, legal, dice):
 
 @pytest.mark.long
 async def test_in_one_hand_of_kuhn_poker_only_the_score_finds_the_equilibrium_bot(stage, monkeypatch):
-    stage.arena.outcome = partial(really_play, stage.arena, kuhn)
+    hands = Counter()
+
+    def next_hand(spec):
+        """Each seating has its own fixed run of hands, so the totals are the same in any order of play."""
+        opener = spec.seats[0].bot
+        hands[opener] += 1
+        return really_play(stage.arena, kuhn, spec, seed_from_text(opener, hands[opener]))
+
+    stage.arena.outcome = next_hand
     await stage.add_ladder(game=plug_in(monkeypatch, "kuhn-by-score").id, preset="one-hand", rating="score")
     await stage.arena.connect("ada/equilibrium", "bob/always-bet", slots=16)
     await stage.play(matches=3000)

@@ -164,10 +164,11 @@ async def test_a_final_is_pinned_against_uploads_and_rollbacks(desk):
 
 
 async def test_a_new_version_starts_near_the_old_with_a_wide_interval_and_a_rollback_restores_the_old(desk):
-    desk.arena.strength["ada/bot"] = 150
     await desk.submit()
     await desk.end_check(1)
-    await desk.play(matches=150)
+    for strength, matches in (-2000, 25), (2000, 125):  # Sure losses, then sure wins.
+        desk.arena.strength["ada/bot"] = strength
+        await desk.play(matches=matches)
     old = (await desk.board())["ada/bot"]
     await desk.submit(zipped("2"))
     await desk.end_check(2)
