@@ -7,9 +7,8 @@ from tests.support.commands import madang
 @pytest.mark.long
 def test_the_report_fits_a_phone_and_opens_its_replays(page, tmp_path):
     bots = ("house:random", "house:basic@name=<b>bold</b>")
-    madang(
-        "tournament", "no-thanks", *bots, "-o", "rounds=1", "-n", 12, "--jobs", 1, "--html", tmp_path / "report.html"
-    )
+    flags = ("-o", "rounds=1", "-n", 12, "--seed", 1, "--jobs", 1)
+    madang("tournament", "no-thanks", *bots, *flags, "--html", tmp_path / "report.html")
     page.set_viewport_size({"width": 390, "height": 800})
     page.goto((tmp_path / "report.html").as_uri())
     expect(page.locator(".standings tbody th")).to_have_text(["house/basic@name=<b>bold</b>", "house/random"])
