@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from madang import observation
 from madang_games.layout import Button, Card, Counter, Die, Grid, Panel, Piece, Row, Track
 from madang_games.replay import replay
 from madang_ladder.web.offline import render
@@ -176,7 +177,8 @@ def test_a_live_match_hides_the_dice_and_then_plays_on_the_home_page(page, site)
         updates = site.start_round("dice", 1)
         turn = bot.play_until("turn")
         page.get_by_role("link", name="Watch a match in dice").click()
-        expect(page.locator(".seat .die.covered")).to_have_count(10)
+        # An opening bid that cannot be raised forces a call, which costs a die before the bot's first turn.
+        expect(page.locator(".seat .die.covered")).to_have_count(sum(observation(turn)["counts"]))
         bot.move(turn)
         bot.play_until("match_end")
         list(updates)
