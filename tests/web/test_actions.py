@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from madang_ladder.web.assets import TEMPLATES
-from tests.support.commands import madang, refusal, write
+from tests.support.commands import madang, refusal, wait_for, write
 from tests.support.proxies import Cable, caddy_before
 from tests.support.raw_bot import RawBot
 from tests.support.services import free_port
@@ -183,6 +183,8 @@ def test_a_double_click_acts_once_and_stopping_a_round_asks_first(page, site):
     click_twice("Resume", "busy plays again.", 2)
     with RawBot(site, site.add_user("idle"), "busy") as bot:
         bot.expect("welcome")
+        # The ladder may hear of the bot only after its welcome, and would end a round at once for want of bots.
+        wait_for(lambda: {one.status for one in site.call("ListEntries", ladder="busy").entries} == {"ready"})
         click_twice("Start a round", "Round 1 of busy has begun.", 1)
         button(row, "Stop the round").click()
         assert len(questions) == 1 and questions[0].startswith("Stop round 1 of busy?")
