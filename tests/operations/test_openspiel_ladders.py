@@ -13,34 +13,39 @@ from tests.support.toolchains import require
 pytestmark = pytest.mark.long
 
 HANABI = r'''
-import random, re, madang
+import re, madang
 
-def bot(turn):
-    """Plays a card that must fit, else hints at one that does. A lapse throws a card away instead."""
-    text, legal = madang.observation(turn)["text"], list(turn.legal_actions)
-    piles = dict(re.findall(r"([A-Z])(\d)", text.split("Fireworks:")[1].splitlines()[0]))
-    own, partner = (re.findall(r"(\S\S) \|\| (\S\S)\|([A-Z]+)(\d+)", hand) for hand in text.split("-----"))
-    fits = lambda color, rank: int(piles[color]) + 1 == int(rank)
-    sure = [all(fits(color, rank) for color in colors for rank in ranks) for *_, colors, ranks in own]
-    wishes = [f"(play {at})" for at in range(len(own)) if sure[at]]
-    for (color, rank), _, colors, ranks in partner:
-        if fits(color, rank):
-            wishes += [f"(reveal player +1 rank {rank})"] * (len(ranks) > 1)
-            wishes += [f"(reveal player +1 color {color.lower()})"] * (len(colors) > 1)
-    if random.random() < LAPSES:
+class Bot(madang.Bot):
+    plays_left = PLAYS
+
+    def play(self, turn):
+        """Plays a card that must fit while it has plays left, else hints at one that does."""
+        text, legal = madang.observation(turn)["text"], list(turn.legal_actions)
+        piles = dict(re.findall(r"([A-Z])(\d)", text.split("Fireworks:")[1].splitlines()[0]))
+        own, partner = (re.findall(r"(\S\S) \|\| (\S\S)\|([A-Z]+)(\d+)", hand) for hand in text.split("-----"))
+        fits = lambda color, rank: int(piles[color]) + 1 == int(rank)
+        sure = [all(fits(color, rank) for color in colors for rank in ranks) for *_, colors, ranks in own]
+        if self.plays_left and any(sure):
+            self.plays_left -= 1
+            return f"(play {sure.index(True)})"
         wishes = []
-    return next(action for action in [*wishes, "(discard 0)", legal[-1]] if action in legal)
+        for (color, rank), _, colors, ranks in partner:
+            if fits(color, rank):
+                wishes += [f"(reveal player +1 rank {rank})"] * (len(ranks) > 1)
+                wishes += [f"(reveal player +1 color {color.lower()})"] * (len(colors) > 1)
+        return next(action for action in [*wishes, "(discard 0)", legal[-1]] if action in legal)
 
-madang.run(bot)
+madang.run(Bot)
 '''
-LAPSES = {"good": 0, "fair": 0.3, "poor": 0.6}
+PLAYS = {"good": 3, "fair": 1, "poor": 0}
+"""The most cards that each plays in a match. Nearly every deal allows that many, so luck cannot change their order."""
 SMALL = ("--game", "openspiel:hanabi", "--players", 2, "-o", "colors=3", "-o", "ranks=3", "--move-ms", 30_000)
 
 
 def add_authors(site):
-    for name, lapses in LAPSES.items():
-        (site.folder / f"{name}.py").write_text(HANABI.replace("LAPSES", str(lapses)))
-    return {name: site.add_user(name) for name in LAPSES}
+    for name, plays in PLAYS.items():
+        (site.folder / f"{name}.py").write_text(HANABI.replace("PLAYS", str(plays)))
+    return {name: site.add_user(name) for name in PLAYS}
 
 
 @pytest.fixture
@@ -63,7 +68,7 @@ def test_mixed_partners_in_hanabi_are_put_in_order(site):
         site.connect(site.folder / f"{name}.py", token, "--name", "live", "--ladder", "mixed")
     site.play("mixed", 120)
     rows = json.loads(site.run("leaderboard", "mixed", "--json").stdout)
-    assert [row["bot"] for row in rows] == [f"{name}/live" for name in LAPSES]
+    assert [row["bot"] for row in rows] == [f"{name}/live" for name in PLAYS]
     assert all(0 < row["score_low"] < row["score"] < row["score_high"] < 9 for row in rows)
     assert "Mean score" in site.run("leaderboard", "mixed").stdout
     assert "Mean score" in site.run("history", "mixed", "good/live").stdout
