@@ -1,8 +1,10 @@
 """Builds and matches on workers, through a real broker."""
 
 import sys
+from contextlib import suppress
 
 import httpx
+import psutil
 import pytest
 
 from tests.support.commands import refusal, wait_for, write
@@ -15,10 +17,11 @@ from tests.support.toolchains import require
 
 SECRET = {"MADANG_HOST_TOKEN": "one secret for all the parts"}
 STUCK = """
-    import json, sys, time
+    import json, subprocess, sys
     for line in sys.stdin:
         if turn := json.loads(line).get("turn"):
-            time.sleep(600 if turn["options"]["rounds"] == "2" else 0)
+            if turn["options"]["rounds"] == "2":
+                subprocess.run(["sleep", "600"])
             print(json.dumps({"turn_id": turn["turn_id"], "action": "take"}), flush=True)
 """
 
@@ -49,8 +52,11 @@ def submit(site, source):
     site.run("submit", write(site.folder / "bot.py", source), token=site.add_user("ada"))
 
 
-def bots_of(worker):
-    return [child for child in supervised(worker).children() if child.name() == "bwrap"]
+def is_stuck(worker):
+    """Whether `STUCK` is in a turn there. A sandbox is no sign of a match: fork servers stay between matches."""
+    with suppress(psutil.NoSuchProcess):
+        return any(child.name() == "sleep" for child in supervised(worker).children(recursive=True))
+    return False
 
 
 @pytest.mark.long
@@ -118,7 +124,7 @@ def test_a_worker_that_was_busy_when_the_broker_died_takes_tasks_again(site):
     submit(site, STUCK)
     site.run("ladder", "edit", "main", "-o", "rounds=2")
     site.start_round("main", 1).cancel()
-    wait_for(lambda: bots_of(worker))
+    wait_for(lambda: is_stuck(worker))
     site.redis.kill()
     site.run("ladder", "stop", "main")
     worker.expect("Connection to broker lost")
@@ -134,7 +140,7 @@ def test_a_match_that_loses_its_worker_three_times_is_set_aside_but_an_orderly_s
     site.run("ladder", "edit", "main", "-o", "rounds=2")
     site.start_round("main", 1).cancel()
     for end in "terminate", "kill", "kill", "kill":
-        wait_for(lambda worker=worker: bots_of(worker) and site.call("GetLadder", ladder="main").ladder.rounds)
+        wait_for(lambda worker=worker: is_stuck(worker) and site.call("GetLadder", ladder="main").ladder.rounds)
         assert not site.call("ListSetAside").matches
         getattr(worker, end)()
         worker.wait()
