@@ -222,17 +222,28 @@ async def test_on_one_core_no_two_bots_or_builds_run_at_once_and_waiting_costs_n
                 os._exit(0)
         """,
     )
-    ticking = (
-        "ticks = []\nfor _ in range(150):\n    time.sleep(0.005)\n    ticks.append(time.monotonic())\ntell(ticks=ticks)"
-    )
+    mark = secrets.token_hex(8)
+    ticking = f"""
+        import subprocess
+        ticks = [time.monotonic()]
+        child = subprocess.Popen(["cat", "-", "{mark}"], stdin=subprocess.PIPE)
+        while child.poll() is None:
+            time.sleep(0.005)
+            ticks.append(time.monotonic())
+        tell(ticks=ticks)
+    """
     builder = built_by("python3 step.py") | {"step.py": python_bot(ticking)["bot.py"]}
     async with hosting(tmp_path, cores=1, libraries=(), preload_mb=0) as host:
         assert host.hosting.slots == 1
         (await host.hosting.seat(host.upload(bot))).discard()
         check = asyncio.create_task(host.check(builder, games=()))
-        await until(lambda: marked("step.py"))
+        (child,) = await until(lambda: marked(mark))
         clock = ClockRules(move_ms=30_000, bank_ms=0, startup_ms=0)
-        outcome = await host.play(bot, bot, bot, bot, game="astro-race", clock=clock)
+        seats = [await host.hosting.seat(host.upload(bot)) for _ in range(4)]
+        match = asyncio.create_task(host.play(*seats, game="astro-race", clock=clock))
+        await until(lambda: all(seat.log.size for seat in seats))
+        child.kill()  # The build lasts until each bot has had a turn, however slowly they start.
+        outcome = await match
         ticks = facts((await check).log)["ticks"]
     turns = sorted(turn for log in outcome.logs for turn in facts(log).values())
     assert len(turns) > 12
