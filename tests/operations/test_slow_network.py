@@ -16,7 +16,7 @@ DELAY = 0.05
 @contextmanager
 def far_end(port):
     """A port on loopback that passes bytes to that one and back, each `DELAY` late."""
-    loop = asyncio.new_event_loop()
+    loop, writers = asyncio.new_event_loop(), []
 
     async def carry(reader, writer):
         with suppress(OSError):
@@ -25,13 +25,16 @@ def far_end(port):
         writer.close()
 
     async def connect(reader, writer):
+        writers.append(writer)
         its_reader, its_writer = await asyncio.open_connection("127.0.0.1", port)
         await asyncio.gather(carry(reader, its_writer), carry(its_reader, writer))
 
     async def close():
+        """Cuts the near side of each connection. Its `carry` then closes the far side, and so its task ends."""
         server.close()
-        for task in asyncio.all_tasks() - {asyncio.current_task()}:
-            task.cancel()
+        for writer in writers:
+            writer.transport.abort()
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
 
     server = loop.run_until_complete(asyncio.start_server(connect, "127.0.0.1", 0))
     thread = threading.Thread(target=loop.run_forever)
