@@ -93,7 +93,6 @@ def fault_run(folder, matches, kills, seed, say=print):
     moments = sorted(dice.sample(range(1, matches * 9 // 10), kills))
     with Postgres() as postgres, Redis() as redis:
         site = Site(folder, "--only", "ladder", "--database", postgres.url, "--broker", redis.url, env=SECRET)
-        site.port = free_port()
         with site:
             parts = set_up(site, postgres, redis)
             site.start_round("main", matches).cancel()

@@ -17,7 +17,6 @@ from madang.v1.host_pb2 import HostRequest
 from madang_arena.serving.link import LadderChannel, LadderLink
 from tests.support.commands import wait_for
 from tests.support.proxies import Cable, caddy_before
-from tests.support.services import free_port
 from tests.support.site import Site
 
 pytestmark = pytest.mark.long
@@ -92,11 +91,10 @@ def scene(tmp_path_factory):
             site.add_ladder(owner, house=["random"], options={"rounds": "1"}, move_ms=move_ms)
             command = ["env", f"MADANG_SERVER={server}", f"MADANG_CA={ca}", sys.executable, "-c"]
             bots[owner] = site.spawn(source, owner, token=site.add_user(owner), command=command)
-        token, port = "a host token for this test", free_port()
+        token = "a host token for this test"
         ladder = Site(site.folder / "ladder", "--only", "ladder", env={"MADANG_HOST_TOKEN": token})
-        ladder.port = port
         stack.enter_context(ladder)
-        ladder_cable = stack.enter_context(Cable(port))
+        ladder_cable = stack.enter_context(Cable(ladder.port))
         link = stack.enter_context(linked(f"127.0.0.1:{ladder_cable.port}", token))
         for bot in bots.values():
             bot.expect("Connected as")

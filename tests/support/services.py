@@ -5,7 +5,7 @@ Each has `url`, `kill()` as by kill -9, and `start()`, which brings it back on t
 
 import itertools
 import os
-import secrets
+import random
 import shutil
 import signal
 import socket
@@ -19,13 +19,18 @@ import pytest
 
 from tests.support.commands import is_gone, wait_for
 
+# Each of pytest's workers goes through ports of its own, since a port may be bound long after it was chosen.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS = range(20_000 + _WORKER, 30_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+_NEXT_PORTS = itertools.cycle(random.sample(_PORTS, len(_PORTS)))
+
 
 def free_port():
     """One below the range that the system hands out, so that no client takes it while its server is down."""
-    while True:
-        port = 20_000 + secrets.randbelow(10_000)
+    for port in itertools.islice(_NEXT_PORTS, len(_PORTS)):
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
+    pytest.fail("No port from 20000 to 29999 is free.")
 
 
 def kill_family(process):

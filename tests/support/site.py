@@ -10,6 +10,7 @@ import psutil
 from madang.endpoint import Endpoint
 from madang_cli.common.ladder_client import Remote, cups_pb, pb, submissions_pb
 from tests.support.commands import MADANG, is_gone, madang, wait_for
+from tests.support.services import free_port
 
 
 class LoggedProcess(subprocess.Popen):
@@ -36,7 +37,7 @@ class Site:
         self.data = folder / "data"
         self.flags = [str(flag) for flag in flags]
         self.env = {**os.environ, **(env or {})}
-        self.port = 0
+        self.port = free_port()
         self.command, self.saved_in = MADANG, lambda: self.data
         self._spawned = []
         folder.mkdir(parents=True, exist_ok=True)
