@@ -70,6 +70,16 @@ def toml_of(value):
     return str(value) if isinstance(value, float) else json.dumps(value)
 
 
+def undated(zipped):
+    """The zip without the time of day, which would change the damage that a seed does."""
+    with zipfile.ZipFile(zipped) as old, zipfile.ZipFile(saved := io.BytesIO(), "w") as new:
+        for member in old.infolist():
+            if member.filename != "docProps/core.xml":  # It says when a workbook was saved.
+                member.date_time = (2026, 1, 1, 0, 0, 0)
+                new.writestr(member, old.read(member))
+    return saved.getvalue()
+
+
 @pytest.mark.parametrize(("text", "parse"), [(CONFIG, parse_config), (MANIFEST, manifest.parse)], ids=["site", "bot"])
 def test_config(tally, text, parse):
     for dice in tries(500, "config"):
@@ -85,8 +95,10 @@ def test_rosters(tally):
         book.active.append(row)
     book.save(saved)
     text = "\n".join(",".join(map(str, row)) for row in rows)
+    workbook = undated(saved)
+    assert read_roster(workbook) == read_roster(saved.getvalue())
     for dice in tries(100, "rosters"):
-        for data in text.encode(dice.choice(("utf-8", "utf-16", "cp949"))), saved.getvalue():
+        for data in text.encode(dice.choice(("utf-8", "utf-16", "cp949"))), workbook:
             with tally.trying():
                 read_roster(damaged(data, dice))
 
@@ -110,8 +122,9 @@ def test_archives(tally, tmp_path):
         good.writestr("top/madang.toml", 'run = "python3 bot.py"')
         good.writestr(link := zipfile.ZipInfo("top/lib/link"), "../bot.py")
         link.external_attr = 0o120777 << 16
+    zipped = undated(saved)
     for dice in tries(1000, "archives"):
-        upload.write_bytes(damaged(saved.getvalue(), dice))
+        upload.write_bytes(damaged(zipped, dice))
         folder.mkdir(parents=True)
         with tally.trying():
             archive.inspect(upload)
