@@ -20,13 +20,15 @@ pytestmark = [pytest.mark.long, pytest.mark.timeout(600)]
 INTERRUPTED = 130
 
 LATE_IMPORTS = """
-    import madang
+    import itertools, madang
+
+    turns = itertools.count()
 
     def play(turn):
         import subprocess, sys
         import numpy
 
-        if turn.turn_id % 1000 == 1:
+        if next(turns) == 0:
             subprocess.run([sys.executable, "-S", "-c", "pass"], check=True)
         return turn.legal_actions[numpy.argmin([1])]
 
