@@ -72,8 +72,10 @@ def test_the_page_shows_markdown_and_keeps_html_as_text(server, organiser):
     for page in organiser.get("/courses/text").text, organiser.get("/courses/text/manage").text:
         assert "<em>News</em> &lt;img" in page and not re.search("<script>|<img src=x|<i>AI", page)
     assert "<strong>Welcome</strong>" in organiser.get("/courses/text").text
-    for path in "/", "/courses", "/ladders/text":
+    for path in "/courses", "/ladders/text":
         assert 'href="/courses/text"' in organiser.get(path).text
+    first = re.search('href="/courses/[^"]+"', organiser.get("/courses").text)[0]
+    assert first in organiser.get("/").text  # It lists only a few courses, and other tests make more.
 
 
 def test_a_form_that_is_sent_again_acts_once(server, organiser):

@@ -81,8 +81,11 @@ def test_the_bracket_has_the_champion_the_byes_and_the_points(ladder, visitor):
 
 def test_home_the_ladder_and_a_match_lead_to_the_cup(ladder, visitor):
     match = stored(ladder, "봄-cup").rounds[-1].tables[0].deciding_match
-    for path in ("/", "/ladders/duel", "/ladders/duel/cups", f"/matches/{match}"):
+    for path in ("/ladders/duel/cups", f"/matches/{match}"):
         assert 'href="/cups/%EB%B4%84-cup"' in visitor.get(path).text, path
+    newest = re.search('href="/cups/[^"]+"', visitor.get("/ladders/duel/cups").text)[0]
+    for path in ("/", "/ladders/duel"):  # These list only a few cups, and other tests draw more.
+        assert newest in visitor.get(path).text, path
 
 
 @pytest.mark.parametrize(
