@@ -74,8 +74,8 @@ def test_the_page_shows_markdown_and_keeps_html_as_text(server, organiser):
     assert "<strong>Welcome</strong>" in organiser.get("/courses/text").text
     for path in "/courses", "/ladders/text":
         assert 'href="/courses/text"' in organiser.get(path).text
-    first = re.search('href="/courses/[^"]+"', organiser.get("/courses").text)[0]
-    assert first in organiser.get("/").text  # It lists only a few courses, and other tests make more.
+    new_course(server, "algebra")  # Home lists only the first few courses by name, and other tests make some.
+    assert 'href="/courses/algebra"' in organiser.get("/").text
 
 
 def test_a_form_that_is_sent_again_acts_once(server, organiser):

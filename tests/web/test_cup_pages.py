@@ -83,9 +83,9 @@ def test_home_the_ladder_and_a_match_lead_to_the_cup(ladder, visitor):
     match = stored(ladder, "봄-cup").rounds[-1].tables[0].deciding_match
     for path in ("/ladders/duel/cups", f"/matches/{match}"):
         assert 'href="/cups/%EB%B4%84-cup"' in visitor.get(path).text, path
-    newest = re.search('href="/cups/[^"]+"', visitor.get("/ladders/duel/cups").text)[0]
-    for path in ("/", "/ladders/duel"):  # These list only a few cups, and other tests draw more.
-        assert newest in visitor.get(path).text, path
+    draw(ladder, "여름", "duel", 2)
+    for path in ("/", "/ladders/duel"):  # These list only the newest cups, and other tests draw some.
+        assert 'href="/cups/%EC%97%AC%EB%A6%84"' in visitor.get(path).text, path
 
 
 @pytest.mark.parametrize(
