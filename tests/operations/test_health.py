@@ -28,8 +28,8 @@ def test_all_say_down_while_the_database_is_stopped_and_up_when_it_is_back(tmp_p
 
 
 def test_an_arena_without_its_ladder_is_not_serving(tmp_path):
-    site, port = Site(tmp_path, env={"MADANG_HOST_TOKEN": "a host token for this test"}), free_port()
-    site.address, site.admin_token = f"127.0.0.1:{port}", "none"
+    site = Site(tmp_path, env={"MADANG_HOST_TOKEN": "a host token for this test"})
+    site.address, site.admin_token = f"127.0.0.1:{site.port}", "none"
     try:
         arena = site.spawn(
             "serve",
@@ -38,7 +38,7 @@ def test_an_arena_without_its_ladder_is_not_serving(tmp_path):
             "--data",
             site.data,
             "--port",
-            port,
+            site.port,
             "--ladder-address",
             f"127.0.0.1:{free_port()}",
         )
